@@ -4,15 +4,25 @@ python -m benchmarks.real_sets
 """
 
 import tempfile
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import soundfile as sf
+from scipy.signal import oaconvolve
 
 import speakerstitch
+from speakerstitch.audio.streams import resample
+from speakerstitch.evaluation.acoustics import telephoned
 from speakerstitch.evaluation.der import diarization_errors
+from speakerstitch.evaluation.recording import audio_under
+from speakerstitch.evaluation.separator import RATE
+from speakerstitch.evaluation.voices import read_clip
 from speakerstitch.formats.rttm import read_rttm_recordings
 from tests.support.data import CACHE, DATA
+
+ALTERATIONS = ("telephone", "room", "loudspeaker", "slower", "faster")
 
 
 class Real(NamedTuple):
@@ -38,6 +48,22 @@ class Real(NamedTuple):
                 )
                 (out / "segments").rename(folder)
         return folder
+
+    def altered(self, how):
+        """One of ALTERATIONS."""
+        file, speed = CACHE / "real" / f"{self.name}-{how}.flac", {"slower": 0.9, "faster": 1.1}.get(how, 1)
+        if not file.exists():
+            samples = resample(read_clip(self.file), round(RATE * speed), RATE)
+            if how in ("room", "loudspeaker"):
+                room = audio_under(DATA / "rooms" / "lab-050")
+                response = read_clip(room[zlib.crc32(file.name.encode()) % len(room)])
+                samples = oaconvolve(telephoned(samples) if how == "loudspeaker" else samples, response)[: len(samples)]
+            samples = telephoned(samples) if how == "telephone" else samples
+            file.parent.mkdir(parents=True, exist_ok=True)
+            sf.write(file, samples / np.abs(samples).max() / 2, RATE)
+        return Real(
+            file.stem, file, [turn._replace(start=turn.start / speed, end=turn.end / speed) for turn in self.turns]
+        )
 
 
 def conversations():

@@ -2,7 +2,8 @@
 
     python -m benchmarks.wide_sets tuning reporting
 
-The three splits share no speaker, measured room, timings or seed. `training` has speech/train.
+`training`, `tuning` and `reporting` share no speaker, measured room, timings or seed. `training` has speech/train.
+`quiet` has the material of `tuning`, with little noise.
 """
 
 import sys
@@ -36,7 +37,7 @@ KINDS = {
     "short": ("shifting",),
     "many": ("shifting",),
 }
-ROUNDS = {"training": 30, "tuning": 5, "reporting": 5}
+ROUNDS = {"training": range(14), "tuning": range(11), "reporting": range(5, 10), "quiet": range(5)}
 ROOMS = {"training": ("lab-000", "lab-100"), "tuning": ("lab-050",), "reporting": ("office",)}
 SITES = {"training": ("TS",), "tuning": ("ES",), "reporting": ("IB", "IS")}
 READERS = {"tuning": data.TUNING_WOMEN + data.TUNING_MEN, "reporting": data.REPORTING_WOMEN + data.REPORTING_MEN}
@@ -71,6 +72,7 @@ def cast(split, kind, speakers, duration, random):
 
 
 def recipe(split, kind, turn, random):
+    snr_db, split = ((25, 45), "tuning") if split == "quiet" else ((10, 30), split)
     fewest, most = {"many": (8, 16), "loudspeaker": (3, 6), "changing": (1, 3), "replies": (2, 3)}.get(kind, (2, 5))
     speakers = int(random.integers(1, 4) if kind == "short" else random.integers(fewest, most + 1))
     speakers = 1 if kind in ("still", "raised", "telephone") and turn % 5 == 4 else speakers
@@ -84,7 +86,7 @@ def recipe(split, kind, turn, random):
     conditions = KINDS[kind]
     if split == "training" and random.random() < 0.4:
         conditions += (str(random.choice(["raised", "shifting"])),)
-    scene = Scene(str(pattern), speakers, 3 * round(max(duration, 24) / 3) + 1, snr_db=(10, 30), conditions=conditions)
+    scene = Scene(str(pattern), speakers, 3 * round(max(duration, 24) / 3) + 1, snr_db=snr_db, conditions=conditions)
     scene = replace(scene, rt60=(0.2, 0.4)) if split == "training" else scene
     return scene, Material(chosen, audio_under(data.DATA / "noise"), timings if pattern == "meeting" else (), measured)
 
@@ -104,7 +106,7 @@ def make(folder, split, kind, turn):
 
 
 def names(split):
-    return [(kind, turn) for turn in range(ROUNDS[split]) for kind in KINDS]
+    return [(kind, turn) for turn in ROUNDS[split] for kind in KINDS]
 
 
 def recordings(split):
