@@ -21,12 +21,12 @@ import soxr
 import torch
 
 import speakerstitch
-from benchmarks import real_sets
 from speakerstitch.audio.cutting import expected_count
 from speakerstitch.audio.reading import open_audio
 from speakerstitch.evaluation.der import DiarizationErrors
 from speakerstitch.evaluation.scoring import SiSdrSums
 from speakerstitch.formats.alignment_file import read_alignment
+from tests.support import real_sets
 from tests.support.data import DATA
 from tests.support.sets import recordings
 from tests.support.tiger import FOLDER, PlainTiger

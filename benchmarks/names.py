@@ -12,13 +12,13 @@ from itertools import permutations
 import numpy as np
 import soundfile as sf
 
-from benchmarks import real_sets, wide_sets
 from speakerstitch import read_rttm
 from speakerstitch.core.voiceprint import Voiceprint
 from speakerstitch.evaluation import CachedEncoder
 from speakerstitch.models.encoders.checked import CheckedEncoder
 from speakerstitch.pipeline.naming.sampling import CLIPS
 from speakerstitch.pipeline.naming.voiceprints import Voiceprints
+from tests.support import real_sets, wide_sets
 from tests.support.data import CACHE
 from tests.support.weights import campplus_onnx
 

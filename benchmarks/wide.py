@@ -12,12 +12,12 @@ from collections import defaultdict
 import numpy as np
 
 import speakerstitch
-from benchmarks import real_sets, wide_sets
 from speakerstitch.alignment.method import decide
 from speakerstitch.evaluation import CachedEncoder, judge
 from speakerstitch.evaluation.comparison import Bench, Entrant
 from speakerstitch.evaluation.der import DiarizationErrors
 from speakerstitch.evaluation.separation import Separation
+from tests.support import real_sets, wide_sets
 from tests.support.data import CACHE
 from tests.support.weights import campplus_onnx
 

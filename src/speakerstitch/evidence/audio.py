@@ -14,7 +14,6 @@ from speakerstitch.core.progress import Progress
 from speakerstitch.core.types import ENCODER_RATE, Floats
 from speakerstitch.evidence.base import Clip, Evidence, Observation
 from speakerstitch.evidence.bursts import TINY
-from speakerstitch.evidence.rooms import ripple
 from speakerstitch.evidence.vad import eased, speech_shares
 from speakerstitch.models.encoders.checked import CheckedEncoder
 
@@ -102,9 +101,6 @@ class AudioEvidence(Evidence):
     def speech_shares(self, clips: Sequence[Clip], lenient: bool = False) -> Floats:
         waveforms = (eased(own) if lenient else own for own in map(self.waveform, clips))
         return np.array([share for batch in _batches(waveforms) for share in speech_shares(batch)])
-
-    def ripples(self, clips: Sequence[Clip]) -> Floats:
-        return np.array([ripple(self.waveform(clip)) for clip in clips], np.float16)  # they are kept for hours of audio
 
 
 def _batches(waveforms: Iterable[Floats]) -> Iterator[list[Floats]]:

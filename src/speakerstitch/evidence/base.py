@@ -11,6 +11,8 @@ import numpy as np
 from speakerstitch.core.errors import InputError
 from speakerstitch.core.types import Booleans, Floats
 from speakerstitch.evidence.bursts import Bursts
+from speakerstitch.evidence.pitch import pitches
+from speakerstitch.evidence.rooms import ripple
 
 NEEDS_AUDIO = "this method needs the outputs' audio, and can't work from embeddings alone"
 
@@ -26,6 +28,13 @@ class Span(NamedTuple):
 
 Clip: TypeAlias = Sequence[Span]
 """Spans that are played one after the other and encoded as one."""
+
+
+class Cues(NamedTuple):
+    """What a clip shows without an encoder: its `ripple` and its `pitches`. Without audio they have no bins."""
+
+    ripple: Floats = np.zeros(0)
+    pitches: Floats = np.zeros(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,9 +102,9 @@ class Evidence(ABC):
         """
         return np.ones(len(clips))
 
-    def ripples(self, clips: Sequence[Clip]) -> Floats:
-        """(clips, bins), alike for clips that were spoken at one place in a room. Without audio there are no bins."""
-        return np.zeros((len(clips), 0))
+    def cues(self, clips: Sequence[Clip]) -> list[Cues]:
+        # They are kept for hours of audio.
+        return [Cues(*(cue(own).astype(np.float16) for cue in (ripple, pitches))) for own in map(self.waveform, clips)]
 
     def waveform(self, clip: Clip) -> Floats:
         """(samples,) at 16 kHz."""

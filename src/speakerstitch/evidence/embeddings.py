@@ -10,7 +10,7 @@ from speakerstitch.core.errors import InputError
 from speakerstitch.core.limits import MAX_OUTPUTS
 from speakerstitch.core.settings import DEFAULT_SEGMENT_SECONDS
 from speakerstitch.core.types import Floats
-from speakerstitch.evidence.base import Clip, Evidence, Observation
+from speakerstitch.evidence.base import Clip, Cues, Evidence, Observation
 from speakerstitch.evidence.bursts import Bursts
 
 IDLE_ACTIVITY = 0.05  # of the segment's most active output
@@ -59,3 +59,6 @@ class EmbeddingEvidence(Evidence):
 
     def embed(self, clips: Sequence[Clip]) -> Floats:
         return self._embeddings[[clip[0].segment for clip in clips], [clip[0].output for clip in clips]]
+
+    def cues(self, clips: Sequence[Clip]) -> list[Cues]:
+        return [Cues()] * len(clips)

@@ -16,7 +16,6 @@ from speakerstitch.core.types import ENCODER_RATE, Booleans, Floats, Integers
 from speakerstitch.core.windows import Windows
 from speakerstitch.evidence.base import Clip, Evidence, Observation, Span
 from speakerstitch.evidence.bursts import BURST, TIE, Bursts, Layer, tie
-from speakerstitch.evidence.rooms import ripple
 from speakerstitch.models.encoders.features import FRAME_LENGTH, FRAME_SHIFT, Filterbank
 
 # Set on the tuning recordings of benchmarks/pyannote_sets.py.
@@ -58,9 +57,6 @@ class WindowEvidence(Evidence):
     def encode(self, waveforms: list[Floats]) -> Floats:
         self.encoded_seconds += sum(map(len, waveforms)) / ENCODER_RATE
         return self._encode(waveforms)
-
-    def ripples(self, clips: Sequence[Clip]) -> Floats:
-        return np.array([ripple(self.waveform(clip)) for clip in clips])
 
     def _read(self, span: Span) -> tuple[Floats, Booleans]:
         """(samples,) of the mixture, and whether the span's local speaker talks in each."""

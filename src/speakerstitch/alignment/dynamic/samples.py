@@ -57,7 +57,7 @@ class Samples:
         if not all(clips):
             return 0
         members = np.repeat(np.eye(2), list(map(len, clips)), axis=0)
-        seats = Seats(2).add(self._evidence.ripples([*clips[0], *clips[1]]).astype(float), members)
+        seats = Seats(2).add(np.array([c.ripple for c in self._evidence.cues([*clips[0], *clips[1]])], float), members)
         return max(-float(seats.shared(np.zeros((2, 2), bool))[0, 1]), 0)
 
     def pool(self, speaker: int) -> Pool:

@@ -15,7 +15,7 @@ from speakerstitch.alignment.dynamic.voices import LEAST_WEIGHT, Voices
 from speakerstitch.core.threads import small_matrices
 from speakerstitch.core.types import Booleans, Floats, Integers
 from speakerstitch.evidence.activity import decibels
-from speakerstitch.evidence.base import Clip, Evidence
+from speakerstitch.evidence.base import Clip, Cues, Evidence
 from speakerstitch.evidence.bursts import TINY
 
 # All set on the tuning sets. Levels are in dB against the recording's speech.
@@ -45,7 +45,7 @@ class Probe(NamedTuple):
     nodes: Integers
     quality: float
     spoken: bool
-    ripple: Floats
+    cues: Cues
     embedding: Floats | None
 
 
@@ -154,8 +154,8 @@ class Survey:
             wanted = np.array([period[qualities[period].argmax()] for period in periods])
         embeddings = dict(zip(wanted.tolist(), self.evidence.embed([clips[index] for index in wanted]), strict=True))
         self.probes = [probe for probe in self.probes if probe.nodes.tolist() not in runs]  # heard again just now
-        for index, (run, ripple) in enumerate(zip(runs, self.evidence.ripples(clips), strict=True)):
-            self.probes.append(Probe(np.array(run), qualities[index], spoken[index], ripple, embeddings.get(index)))
+        for index, (run, cues) in enumerate(zip(runs, self.evidence.cues(clips), strict=True)):
+            self.probes.append(Probe(np.array(run), qualities[index], spoken[index], cues, embeddings.get(index)))
         return bool(embeddings) or not spoken.all()
 
     def _verdicts(self, runs: list[list[int]], clips: list[Clip]) -> tuple[Booleans, Floats]:
@@ -182,13 +182,13 @@ class Survey:
             probes = list(compress(probes, known.unheard(embeddings_of(probes)[0])))
         else:  # with every output embedded, a few that are alike may only share some audio, or a mixture
             least_weight = np.clip(WHOLE_SHARE * len(probes), least_weight, WHOLE_WEIGHT)
-        apart = seated_apart(np.array([probe.ripple for probe in probes], np.float32))
+        apart = seated_apart(np.array([probe.cues.ripple for probe in probes], np.float32))
         return known.extended(*embeddings_of(probes), apart, fewest, least_weight)
 
     def ripples(self, beliefs: Floats) -> tuple[Floats, Floats]:
         """Those of the spoken probes, (probes, bins), and each probe's weight in each voice, (probes, voices)."""
         members = [probe.quality * (beliefs[probe.nodes, :STRANGER].mean(axis=0) > SURE) for probe in self.spoken]
-        return np.array([probe.ripple for probe in self.spoken], np.float32), np.array(members)
+        return np.array([probe.cues.ripple for probe in self.spoken], np.float32), np.array(members)
 
     def unexplained(self) -> Booleans:
         """(nodes,) those as loud as speech, and clear of the noise, that a probe could still say something about."""

@@ -1,6 +1,6 @@
 """The wide bench: many kinds of recording, with the simulated separator, made on demand in .cache/wide/.
 
-    python -m benchmarks.wide_sets tuning reporting
+    python -m tests.support.wide_sets tuning reporting
 
 `training`, `tuning` and `reporting` share no speaker, measured room, timings or seed. `training` has speech/train.
 `quiet` has the material of `tuning`, with little noise.
@@ -109,15 +109,18 @@ def names(split):
     return [(kind, turn) for turn in ROUNDS[split] for kind in KINDS]
 
 
+def recording(split, kind, turn):
+    folder = data.CACHE / "wide" / split / f"{kind}-{turn}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    return Recording(folder) if folder.is_dir() else make(folder, split, kind, turn)
+
+
 def recordings(split):
     """(kind, recording)"""
-    for kind, turn in names(split):
-        folder = data.CACHE / "wide" / split / f"{kind}-{turn}"
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        yield kind, Recording(folder) if folder.is_dir() else make(folder, split, kind, turn)
+    return ((kind, recording(split, kind, turn)) for kind, turn in names(split))
 
 
 if __name__ == "__main__":
     for name in sys.argv[1:]:
-        for _, recording in recordings(name):
-            print(recording.folder, len(recording.speakers), recording.duration, flush=True)
+        for _, made in recordings(name):
+            print(made.folder, len(made.speakers), made.duration, flush=True)

@@ -1,6 +1,6 @@
 """The real recordings that have turns but no sources, with TIGER's outputs made on demand in .cache/real/.
 
-python -m benchmarks.real_sets
+python -m tests.support.real_sets
 """
 
 import tempfile
