@@ -12,7 +12,7 @@ from speakerstitch.audio.streams import resample
 from speakerstitch.core.arrays import fit_length
 from speakerstitch.core.progress import Progress
 from speakerstitch.core.types import ENCODER_RATE, Floats
-from speakerstitch.evidence.base import Clip, Evidence, Observation
+from speakerstitch.evidence.base import Clip, Evidence, Observation, Span
 from speakerstitch.evidence.bursts import TINY
 from speakerstitch.evidence.vad import eased, speech_shares
 from speakerstitch.models.encoders.checked import CheckedEncoder
@@ -39,11 +39,11 @@ class AudioEvidence(Evidence):
         self._asked = 0
 
     def waveform(self, clip: Clip) -> Floats:
-        rate = self._sample_rate
-        parts = [
-            self._read(segment, output, round(start * rate), round(end * rate)) for segment, output, start, end in clip
-        ]
-        return resample(np.concatenate(parts), rate, ENCODER_RATE)
+        return resample(np.concatenate(list(map(self._samples, clip))), self._sample_rate, ENCODER_RATE)
+
+    def _samples(self, span: Span) -> Floats:
+        first, last = round(span.start * self._sample_rate), round(span.end * self._sample_rate)
+        return np.sum([self._read(span.segment, output, first, last) for output in (span.output, *span.twins)], axis=0)
 
     def mixture(self, first: int, last: int, output: int | None = None) -> Floats:
         """Samples at 16 kHz of one output, or of the sum of all, for segments that agree where they overlap."""

@@ -18,12 +18,13 @@ NEEDS_AUDIO = "this method needs the outputs' audio, and can't work from embeddi
 
 
 class Span(NamedTuple):
-    """A stretch of one output. Times are seconds in the recording."""
+    """A stretch of one output. Times are seconds in the recording. twins: other outputs that are added to it."""
 
     segment: int
     output: int
     start: float
     end: float
+    twins: tuple[int, ...] = ()
 
 
 Clip: TypeAlias = Sequence[Span]

@@ -14,7 +14,7 @@ from speakerstitch.core.types import Booleans, Floats, Integers
 from speakerstitch.evidence.activity import audible, cut_at_dips, decibels, smoothed, split_noise
 from speakerstitch.evidence.base import Observation
 from speakerstitch.evidence.bursts import BURST, TIE, TINY, Bursts, Layer, tie
-from speakerstitch.evidence.twins import EchoFinder, leaders_of
+from speakerstitch.evidence.twins import EchoFinder, TwinFinder
 from speakerstitch.models.encoders.features import mel_weights
 
 STEP_SECONDS = 0.02
@@ -47,7 +47,7 @@ class Observer:
         bins = np.arange(len(self._timbre))[:, None]
         self._bands = ((edges[:-1] <= bins) & (bins < edges[1:])).astype(np.float32)
         self._before: tuple[Segment, Layer] | None = None
-        self._echoes = EchoFinder()
+        self._echoes, self._twins = EchoFinder(), TwinFinder()
 
     @small_matrices()
     def observe(self, segment: Segment) -> Observation:
@@ -69,11 +69,12 @@ class Observer:
         own = ~_ghosts(table, siblings[siblings["burst"] != siblings["other"]], normalised)
         talking = np.append(own, False)[layer.ids]
 
-        leaders = leaders_of(speech, talking)
+        leaders = self._twins(speech, talking, power[..., self._band])
         echoes = own & self._echoes(spans, speech, heard, power[..., self._band])
         if (shared := leaders != np.arange(len(leaders))).any():
             own &= ~shared[table["output"]]
             table = _measure(spans, speech * ~shared[:, None], noise)
+            np.add.at(power, leaders[shared], power[shared])  # for the timbre of the whole voice
         own &= ~echoes
         table, siblings = table[own], _among(siblings[siblings["burst"] > siblings["other"]], own)
         layer = _layer(table, energy)

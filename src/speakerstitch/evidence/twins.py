@@ -17,8 +17,9 @@ FEWEST_FRAMES = 30  # in which both outputs talk
 SYLLABLE = 15
 TOGETHER, CHANCE_FRAMES = 0.45, 5  # correlation of the rhythms, and the frames that are one draw of chance
 BEYOND_CHANCE = 2.6  # standard deviations
-ALL_THE_TIME = 0.85  # of the weaker output's energy, that comes while the other talks
+ALL_THE_TIME, MOSTLY = 0.85, 0.7  # of the weaker output's energy, that comes while the other talks
 FAINT = 0.01  # of the other's energy: that little is a ghost
+SHARED_SPECTRUM = 0.3  # of the weaker output's energy, that lies under the other's spectrum; two people share more
 DELAYS = range(2, 26)
 ECHO_RHYTHM, SAME_HARMONICS = 0.75, 0.1  # correlations
 ECHO_MARGIN = 4.0  # a burst with more than so many times the echo's energy is someone talking over it
@@ -29,18 +30,39 @@ def _rhythms(speech: Floats) -> Floats:
     return (loudness - moving_mean(loudness, SYLLABLE)).T
 
 
-def leaders_of(speech: Floats, talking: Booleans) -> Integers:
-    """speech (power), talking: (outputs, frames) -> for each output, the one whose voice it shares, or itself."""
-    leaders, totals = np.arange(len(speech)), (speech * talking).sum(axis=1)
-    for leader, twin in combinations(np.argsort(-totals).tolist(), 2):
-        frames = talking[leader] & talking[twin]
-        if frames.sum() < FEWEST_FRAMES or totals[twin] < FAINT * totals[leader]:
-            continue
-        if speech[twin, frames].sum() > ALL_THE_TIME * totals[twin]:
-            alike = unit_length(_rhythms(speech[[leader, twin]])[:, talking[twin]]).prod(axis=0).sum()
-            if alike > max(TOGETHER, min(BEYOND_CHANCE * (CHANCE_FRAMES / frames.sum()) ** 0.5, 0.85)):
-                leaders[twin] = leaders[leader]
-    return leaders
+class TwinFinder:
+    """For one recording's segments in order. It remembers whether the last speech came as two frequency bands."""
+
+    def __init__(self) -> None:
+        self._in_bands = False
+
+    def __call__(self, speech: Floats, talking: Booleans, power: Floats) -> Integers:
+        """For each output, the one whose voice it shares, or itself.
+
+        speech (power), talking: (outputs, frames). power: (outputs, frames, bins).
+        """
+        leaders, totals, in_bands = np.arange(len(speech)), (speech * talking).sum(axis=1), False
+        for leader, twin in combinations(np.argsort(-totals).tolist(), 2):
+            pair, frames = [leader, twin], talking[leader] & talking[twin]
+            if not frames.any():
+                continue
+            meanwhile = speech[twin, frames].sum() / totals[twin]
+            spectra = np.einsum("of,ofb->ob", talking[pair], power[pair])
+            shared = spectra.min(axis=0).sum() / spectra.sum(axis=1).min() / SHARED_SPECTRUM
+            if shared < 1 and (self._in_bands or (meanwhile > MOSTLY and _pausing(speech[pair]) > shared * TOGETHER)):
+                leaders[twin], in_bands = leaders[leader], True
+            elif meanwhile > ALL_THE_TIME and frames.sum() >= FEWEST_FRAMES and totals[twin] >= FAINT * totals[leader]:
+                alike = unit_length(_rhythms(speech[pair])[:, talking[twin]]).prod(axis=0).sum()
+                if alike > max(TOGETHER, min(BEYOND_CHANCE * (CHANCE_FRAMES / frames.sum()) ** 0.5, 0.85)):
+                    leaders[twin] = leaders[leader]
+        self._in_bands = in_bands if talking.sum() >= FEWEST_FRAMES else self._in_bands
+        return leaders
+
+
+def _pausing(speech: Floats) -> float:
+    """The correlation of two loudnesses. Lows and highs have their syllables at other moments, but share the pauses."""
+    loudness = speech**0.25
+    return float(unit_length(loudness - loudness.mean(axis=1, keepdims=True)).prod(axis=0).sum())
 
 
 class EchoFinder:

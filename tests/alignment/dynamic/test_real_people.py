@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfiltfilt
 
 from speakerstitch import Alignment, enroll, repair, stitch
 from speakerstitch.alignment.dynamic.contacts import taking_turns
@@ -51,9 +52,12 @@ def test_an_echo_of_the_caller_is_on_no_track():
     assert si_sdr(result, np.array(sources)) > 20
 
 
-def test_a_voice_that_is_on_both_outputs_throughout_is_one_speaker():
+@pytest.mark.parametrize("crossover", [None, 500, 2000])
+def test_a_voice_that_is_on_both_outputs_throughout_is_one_speaker(crossover):
     voice = made("plain")[0][0, : 61 * RATE]
-    segments = [np.outer([0.6, 0.4], voice[start:][: 4 * RATE]) for start in range(0, 60 * RATE, 3 * RATE)]
+    part = sosfiltfilt(butter(4, crossover, fs=RATE, output="sos"), voice) if crossover else 0.6 * voice
+    outputs = np.stack([part, voice - part])
+    segments = [outputs[:, start:][:, : 4 * RATE] for start in range(0, 60 * RATE, 3 * RATE)]
     result = stitch(segments, RATE, 3, encoder=campplus())
     assert len(result.speakers) == 1
     assert si_sdr(result, voice[None]) > 20

@@ -27,6 +27,7 @@ class Graph:
     """Bursts are numbered through the segments. A sound in an overlap is a burst in each segment, but one node.
 
     Per burst: segment, output, start, end (seconds), energy, node.
+    Per segment: leaders, as in `Bursts`.
     Per node: lead (its longest burst), seconds, power, clarity (its share of all that sounds then), disturbance (the
     power of the rest), noise (that of its own output's steady noise), timbre.
     edges: (2, edges) nodes, and their weights. at_once: those of them that join two outputs at one time.
@@ -39,6 +40,7 @@ class Graph:
         origin, step, limit = np.repeat([(seen.start, seen.step, seen.end) for seen in observations], counts, axis=0).T
         self.segment = np.repeat(first + np.arange(len(counts)), counts)
         self.output = table["output"].astype(int)
+        self.leaders = {index: seen.bursts.leaders for index, seen in enumerate(observations, first)}
         self.start, self.end = origin + step * table["first"], np.minimum(origin + step * table["last"], limit)
         self.energy = table["energy"] * step
 

@@ -62,9 +62,9 @@ def clip_of(graph: Graph, nodes: Sequence[int]) -> Clip:
     """The nodes' audio without the pauses, trimmed to a whole number of steps."""
     spans: list[Span] = []
     for burst in graph.lead[nodes].tolist():
-        span = Span(
-            int(graph.segment[burst]), int(graph.output[burst]), float(graph.start[burst]), float(graph.end[burst])
-        )
+        segment, output = int(graph.segment[burst]), int(graph.output[burst])
+        twins = tuple(twin for twin, leader in enumerate(graph.leaders[segment]) if twin != leader == output)
+        span = Span(segment, output, float(graph.start[burst]), float(graph.end[burst]), twins)
         if spans and spans[-1][:2] == span[:2] and abs(spans[-1].end - span.start) < 1e-6:
             span = span._replace(start=spans.pop().start)
         spans.append(span)
