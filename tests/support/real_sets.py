@@ -62,7 +62,9 @@ class Real(NamedTuple):
             file.parent.mkdir(parents=True, exist_ok=True)
             sf.write(file, samples / np.abs(samples).max() / 2, RATE)
         return Real(
-            file.stem, file, [turn._replace(start=turn.start / speed, end=turn.end / speed) for turn in self.turns]
+            file.stem,
+            file,
+            [speakerstitch.Turn(turn.start / speed, turn.end / speed, turn.speaker) for turn in self.turns],
         )
 
 

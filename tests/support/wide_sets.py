@@ -38,6 +38,7 @@ KINDS = {
     "many": ("shifting",),
 }
 ROUNDS = {"training": range(14), "tuning": range(11), "reporting": range(5, 10), "quiet": range(5)}
+WITHOUT_ROOM = 17  # the turn from which a line changes with no room behind it
 ROOMS = {"training": ("lab-000", "lab-100"), "tuning": ("lab-050",), "reporting": ("office",)}
 SITES = {"training": ("TS",), "tuning": ("ES",), "reporting": ("IB", "IS")}
 READERS = {"tuning": data.TUNING_WOMEN + data.TUNING_MEN, "reporting": data.REPORTING_WOMEN + data.REPORTING_MEN}
@@ -83,7 +84,7 @@ def recipe(split, kind, turn, random):
     vox = [file for file in timings if file.name.startswith("vox")][list(ROUNDS).index(split) :: 3]
     timings = vox if random.random() < 0.5 else [file for file in timings if file.name.startswith(SITES[split])]
     measured = [audio_under(data.DATA / "rooms" / room) for room in ROOMS[split]] if turn % 2 or kind == "many" else ()
-    conditions = KINDS[kind]
+    conditions = KINDS[kind] + ("close",) * (kind == "changing" and turn >= WITHOUT_ROOM)
     if split == "training" and random.random() < 0.4:
         conditions += (str(random.choice(["raised", "shifting"])),)
     scene = Scene(str(pattern), speakers, 3 * round(max(duration, 24) / 3) + 1, snr_db=snr_db, conditions=conditions)

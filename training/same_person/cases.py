@@ -11,6 +11,7 @@ from speakerstitch import DEFAULT_SEGMENTER, Settings, Turn, load_segmenter, rea
 from speakerstitch.audio.channels import Channels
 from speakerstitch.audio.reading import open_audio
 from speakerstitch.audio.segments import SegmentStream
+from speakerstitch.core.types import Integers
 from speakerstitch.core.windows import Windows
 from speakerstitch.evaluation.recording import REFERENCE_FILE, Recording
 from speakerstitch.evaluation.voices import read_clip
@@ -24,19 +25,26 @@ from speakerstitch.pipeline.segmenting import segmented
 from tests.support import nemo_windows, real_sets, sets, wide_sets
 from tests.support.data import CACHE
 
-Opener: TypeAlias = Callable[[CheckedEncoder], AbstractContextManager[Evidence]]
+Opened: TypeAlias = tuple[Evidence, Integers | None]
+"""With each output's true speaker, (segments, outputs), where the sources are known."""
+
+HARD = [
+    (kind, turn) for kind, last in (("swapping", 17), ("loudspeaker", 17), ("changing", 32)) for turn in range(5, last)
+]
 
 
 class Case(NamedTuple):
     name: str
     turns: list[Turn]
-    evidence: Opener
+    open: Callable[[CheckedEncoder], AbstractContextManager[Opened]]
 
 
 @contextmanager
-def _outputs(stream: Callable[[], SegmentStream], encoder: CheckedEncoder) -> Iterator[Evidence]:
-    with observed(stream(), Settings(), encoder=encoder) as (evidence, _):
-        yield evidence
+def _outputs(
+    stream: Callable[[], SegmentStream], recording: Recording | None, encoder: CheckedEncoder
+) -> Iterator[Opened]:
+    with observed(segments := stream(), Settings(), encoder=encoder) as (evidence, spool):
+        yield evidence, recording.oracles_for(spool, segments.sample_rate).claimed if recording else None
 
 
 def _windows_of(file: Path, turns: list[Turn] | None) -> Windows:
@@ -51,13 +59,15 @@ def _windows_of(file: Path, turns: list[Turn] | None) -> Windows:
 
 
 @contextmanager
-def _windows(file: Path, turns: list[Turn] | None, encoder: CheckedEncoder) -> Iterator[Evidence]:
+def _windows(file: Path, turns: list[Turn] | None, encoder: CheckedEncoder) -> Iterator[Opened]:
     samples = read_clip(file)
-    yield WindowEvidence(_windows_of(file, turns), lambda first, last: samples[first:last], encoder)
+    yield WindowEvidence(_windows_of(file, turns), lambda first, last: samples[first:last], encoder), None
 
 
 def separated(recording: Recording) -> Case:
-    return Case(recording.name, read_rttm(recording.folder / REFERENCE_FILE), partial(_outputs, recording.stream))
+    return Case(
+        recording.name, read_rttm(recording.folder / REFERENCE_FILE), partial(_outputs, recording.stream, recording)
+    )
 
 
 def in_windows(recording: Recording, true: bool = False) -> Case:
@@ -66,7 +76,7 @@ def in_windows(recording: Recording, true: bool = False) -> Case:
 
 
 def real_separated(real: real_sets.Real) -> Case:
-    return Case(real.name, real.turns, partial(_outputs, lambda: read_folder(real.segments(), 3)))
+    return Case(real.name, real.turns, partial(_outputs, lambda: read_folder(real.segments(), 3), None))
 
 
 def real_in_windows(real: real_sets.Real) -> Case:
@@ -82,10 +92,12 @@ def real() -> list[real_sets.Real]:
 
 
 GROUPS: dict[str, Callable[[], Iterator[Case]]] = {
-    "training": lambda: map(separated, wide("training")),
+    "training": lambda: map(separated, wide("training", 130)),
     "tuning": lambda: map(separated, wide("tuning")),
     "quiet": lambda: map(separated, wide("quiet")),
+    "hard": lambda: (separated(wide_sets.recording("quiet", *name)) for name in HARD),
     "still": lambda: (separated(sets.recording("tuning", name)) for name in sets.TUNING),
+    "counting": lambda: (separated(sets.recording("tuning-counting", name)) for name in sets.counting(2)),
     "tiger": lambda: map(separated, sets.recordings("real")),
     "conversations": lambda: map(real_separated, real_sets.conversations()),
     "training-windows": lambda: map(in_windows, wide("training", 65)),

@@ -17,6 +17,10 @@ def softmax(logits: Floats, axis: int = -1) -> Floats:
     return odds / odds.sum(axis=axis, keepdims=True)
 
 
+def sigmoid(log_odds: Floats) -> Floats:
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
 def calibrated(logits: Floats, truth: Floats, floor: float) -> Floats:
     """(n, labels) log probabilities, at the temperature that best predicts `truth`; it may say nothing."""
     candidates = (np.log(softmax(temperature * logits) + floor / logits.shape[1]) for temperature in TEMPERATURES)

@@ -1,4 +1,4 @@
-"""How the voices meet: who talks at once, who alternates, and who shares a seat."""
+"""What the labelled speech shows of each voice, and of how the voices meet."""
 
 import numpy as np
 
@@ -13,21 +13,28 @@ SUCCESSION = (2, 3)  # changes between two voices: from one after the other, to 
 
 
 class Contacts:
-    """What labelled speech says about the voices. overlaps: (voices, voices), in log odds.
+    """overlaps: (voices, voices), in log odds. handovers: the same shape, changes of voice within running speech.
 
     talk: (periods, voices), their seconds of speech in each PERIOD_SECONDS.
+    pitches, timbres: (voices, bins), summed over their probes and over their seconds.
     separated: whether a separator showed the overlaps, and not only a segmenter.
     """
 
     def __init__(self, voices: int) -> None:
-        self.talk, self.overlaps = np.zeros((0, voices)), np.zeros((voices, voices))
+        self.talk = np.zeros((0, voices))
+        self.overlaps, self.handovers = np.zeros((2, voices, voices))
+        self.pitches, self.timbres = np.zeros((2, voices, 1))
         self.seats, self.separated = Seats(voices), True
 
     @small_matrices()
     def add(self, survey: Survey, beliefs: Floats) -> "Contacts":
         graph, sure = survey.graph, (beliefs[:, : len(self.overlaps)] > 0.5).astype(float)
         self.separated = survey.evidence.unmixed_clips
-        self.seats.add(*survey.ripples(beliefs))
+        ripples, members = survey.ripples(beliefs)
+        self.seats.add(ripples, members)
+        if ripples.size:
+            self.pitches = self.pitches + members.T @ [probe.cues.pitches for probe in survey.spoken]
+            self.timbres = self.timbres + sure.T * graph.seconds @ graph.timbre
         periods = np.unique(graph.start[graph.lead] // PERIOD_SECONDS, return_inverse=True)[1]
         talk = (np.arange(periods.max(initial=-1) + 1)[:, None] == periods) * graph.seconds @ sure
         self.talk = np.vstack([self.talk, talk])
@@ -35,6 +42,9 @@ class Contacts:
         power = np.sort(graph.power[pairs], axis=0)
         overlaps = (sure[pairs[0]].T * np.maximum(-weights, 0) * (power[0] > GHOSTLY * power[1])) @ sure[pairs[1]]
         self.overlaps += overlaps + overlaps.T
+        following = graph.neighbours[1]
+        handovers = (sure.T * (following >= 0) * graph.bonds[1]) @ sure[following]
+        self.handovers += handovers + handovers.T
         return self
 
 
@@ -48,3 +58,9 @@ def taking_turns(talk: Floats) -> Floats:
         side = np.take_along_axis(side, last, axis=1)
         changes.append(np.maximum((side[:, 1:] * side[:, :-1] < 0).sum(axis=1), both))
     return np.interp(changes, SUCCESSION, (0, 1))
+
+
+def pitch_distances(pitches: Floats) -> Floats:
+    """(groups, bins) -> (groups, groups) Hellinger distances, from 0 to 1."""
+    roots = np.sqrt(pitches / (pitches.sum(axis=1, keepdims=True) + 1e-9))
+    return np.sqrt(np.clip(1 - roots @ roots.T, 0, 1))

@@ -1,11 +1,14 @@
 """From beliefs about bursts to the main speaker of each output, and the pieces that are someone else's."""
 
+import math
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from speakerstitch.alignment.dynamic.beliefs import NOBODY, STRANGER
+from speakerstitch.alignment.dynamic.beliefs import NOBODY, STRANGER, sigmoid
+from speakerstitch.alignment.dynamic.fitted import Terms, log_odds
 from speakerstitch.alignment.dynamic.survey import Survey
 from speakerstitch.core.alignment import Alignment, Piece
 from speakerstitch.core.types import UNASSIGNED, Floats, Integers
@@ -18,7 +21,6 @@ CUT_ODDS = 2.0  # a burst leaves its output's main speaker when another is this 
 LEAD_SECONDS = 0.06  # a cut in a pause lies this far before the next burst, since the one before it reverberates
 MARGIN_SECONDS = 0.5  # kept around speech, for soft onsets and reverberation
 IDLE_STRETCH = 2.0  # seconds beyond that margin; an output with only a fragment would bring mostly noise
-LEAKAGE_DOUBT = 0.1  # power of an output's clarity in its confidence
 
 
 class Decision(NamedTuple):
@@ -43,9 +45,10 @@ def as_alignment(decisions: list[Decision], voiceprints: Floats | None = None) -
 
 
 class Labeller:
-    """beliefs: (nodes, speakers + 2)."""
+    """beliefs: (nodes, speakers + 2). doubts: (nodes,), the chance that each one's voice was grouped wrongly."""
 
-    def __init__(self, survey: Survey, beliefs: Floats) -> None:
+    def __init__(self, survey: Survey, beliefs: Floats, doubts: Floats | None = None) -> None:
+        self._doubts = (np.zeros(len(beliefs)) if doubts is None else doubts)[survey.graph.node]
         self._graph, self._observations = survey.graph, survey.evidence.observations
         believed = beliefs[self._graph.node].astype(np.float64)
         self._spoken = 1 - believed[:, NOBODY]
@@ -56,26 +59,43 @@ class Labeller:
 
     def decide(self, segment: int, outputs: int = 0) -> Decision:
         """outputs: how many the decision is for, if more than the segment has."""
-        graph, seen = self._graph, self._observations[segment]
+        seen = self._observations[segment]
         decision = Decision.idle(outputs or len(seen.energy))
-        bursts = np.arange(*np.searchsorted(graph.segment, [segment, segment + 1]))
-        bursts = bursts[self._spoken[bursts] >= SPOKEN]
-        for output in np.unique(graph.output[bursts]).tolist():
-            own = bursts[graph.output[bursts] == output]
-            weights = self._energy[own] * self._spoken[own]
-            if weights.sum() < IDLE_SECONDS:
-                continue
-            weights /= weights.sum()
-            mass = weights @ self._speakers[own]
-            main = decision.labels[output] = int(mass.argmax())
-            clarity = weights @ graph.clarity[graph.node[own]]
-            decision.confidence[output] = min(mass[main] * (weights @ self._known[own]) * clarity**LEAKAGE_DOUBT, 1)
-            decision.pieces.extend(self._pieces(own, main, seen))
+        for output, main, bursts, terms in self.outputs(segment):
+            decision.labels[output], decision.confidence[output] = main, float(sigmoid(log_odds("confidence", terms)))
+            decision.pieces.extend(self._pieces(bursts, main, seen))
         for twin, leader in enumerate(seen.bursts.leaders):
             if twin != leader:
                 decision.labels[twin], decision.confidence[twin] = decision.labels[leader], decision.confidence[leader]
                 decision.pieces.extend([own._replace(output=twin) for own in decision.pieces if own.output == leader])
         return decision
+
+    def outputs(self, segment: int) -> Iterator[tuple[int, int, Integers, Terms]]:
+        """Each output that talks, its main speaker, its bursts, and the signs that this speaker is right."""
+        graph = self._graph
+        bursts = np.arange(*np.searchsorted(graph.segment, [segment, segment + 1]))
+        bursts = bursts[self._spoken[bursts] >= SPOKEN]
+        for output in np.unique(graph.output[bursts]).tolist():
+            own = bursts[graph.output[bursts] == output]
+            weights = self._energy[own] * self._spoken[own]
+            if (speech := weights.sum()) < IDLE_SECONDS:
+                continue
+            weights /= speech
+            mass, known, grouped = (
+                weights @ self._speakers[own],
+                weights @ self._known[own],
+                1 - weights @ self._doubts[own],
+            )
+            terms = {
+                "one": 1.0,
+                "main speaker": _logit(mass.max()),
+                "known voice": _logit(known),
+                "grouping": _logit(grouped),
+                "all three": _logit(mass.max() * known * grouped),
+                "clarity": _logit(weights @ graph.clarity[graph.node[own]]),
+                "speech": np.log(min(speech, 2)),
+            }
+            yield output, int(mass.argmax()), own, terms
 
     def _pieces(self, bursts: Integers, main: int, seen: Observation) -> list[Piece]:
         graph, speakers, start, end = self._graph, self._speakers[bursts], seen.start, seen.end
@@ -100,3 +120,8 @@ class Labeller:
                 pieces.append(Piece(int(graph.output[bursts[0]]), cuts[position], cuts[following], label))
             position = following
         return pieces
+
+
+def _logit(probability: float) -> float:
+    """Within about 6 either way, since beliefs are never as sure as they seem."""
+    return math.log((probability + 0.002) / (1.002 - probability))

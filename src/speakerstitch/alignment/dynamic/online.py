@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from speakerstitch.alignment.dynamic.beliefs import STRANGER
 from speakerstitch.alignment.dynamic.contacts import Contacts
 from speakerstitch.alignment.dynamic.grouping import Grouping, by_speaker
 from speakerstitch.alignment.dynamic.inference import infer
@@ -48,9 +49,10 @@ class OnlineAligner:
             likelihoods, beliefs = infer(survey, voices)
             contacts = Contacts(len(voices)).add(survey, beliefs)
             seconds = np.maximum(contacts.talk.sum(axis=0), PROBE_SECONDS * voices.weights)  # for the long silent
-            self._speakers = self._grouping(voices, contacts, seconds).speakers
+            self._speakers, doubts, _ = self._grouping(voices, contacts, seconds=seconds)
             self._follow(voices.voiceprints(self._speakers))
-            self._labeller = Labeller(survey, by_speaker(survey.graph, likelihoods, self._speakers))
+            people = by_speaker(survey.graph, likelihoods, self._speakers)
+            self._labeller = Labeller(survey, people, doubts[beliefs[:, :STRANGER].argmax(axis=1)])
         return self._decide(last - LOOKAHEAD)
 
     def finish(self) -> list[Decision]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from speakerstitch.alignment.dynamic.graph import Graph
-from speakerstitch.core.types import Booleans, Floats
+from speakerstitch.alignment.pools import Pool
+from speakerstitch.core.types import ENCODER_RATE, Booleans, Floats
 from speakerstitch.evidence.base import Clip, Span
 
 PROBE_SECONDS = 2.0
@@ -76,3 +77,12 @@ def clip_of(graph: Graph, nodes: Sequence[int]) -> Clip:
             clip.append(span._replace(end=min(span.end, span.start + left)))
         left -= span.end - span.start
     return clip
+
+
+def pool_of(embeddings: Floats, waveforms: Sequence[Floats]) -> Pool:
+    """Of clean clips, each weighed by its length."""
+    pool = Pool(len(waveforms))
+    for embedding, waveform in zip(embeddings, waveforms, strict=True):
+        if embedding.any():
+            pool.offer(embedding, min(len(waveform) / ENCODER_RATE / PROBE_SECONDS, 1))
+    return pool

@@ -7,12 +7,10 @@ import numpy as np
 
 from speakerstitch.alignment.dynamic.beliefs import calibrated
 from speakerstitch.core.arrays import unit_length
-from speakerstitch.core.types import Booleans, Floats
+from speakerstitch.core.types import Floats
 
 # Set on the tuning sets. All but the first are cosines of ripples.
 SHARPNESS = 20.0  # the most log likelihood that a unit of cosine may be worth
-ELSEWHERE, SAME_SEAT = (0.2, 0.4), (0.45, 0.7)  # from sure to unsure, and from unsure to sure
-STEADY = (0.1, 0.25)  # between two probes of one voice: from a voice that moves to one that keeps its seat
 STILL = (0.2, 0.35)  # between a probe and the one most like it: from chance to a room where people keep still
 TWO_SEATS = 0.35  # the distance that they add between two probes
 FLOOR = 1e-3
@@ -46,13 +44,7 @@ class Seats:
         norms = np.square(self._sums).sum(axis=1) - 2 * members * products + members**2
         return calibrated(SHARPNESS * (products - members) / np.sqrt(norms + 0.1), members, FLOOR)
 
-    def shared(self, different: Booleans) -> Floats:
-        """(voices, voices): 1 for one seat, -1 for two, 0 if that is unknown. `different` marks unlike voices.
-
-        People who share a lectern or a telephone line all have one ripple, so only what exceeds theirs counts.
-        """
-        alike = unit_length(self._sums) @ unit_length(self._sums).T
-        common = max(np.quantile(alike[different], 0.25), 0) if different.any() else 0
+    def compared(self) -> tuple[Floats, Floats]:
+        """The mean cosines of ripples: (voices, voices) between two voices, and (voices,) within each."""
         within = (np.square(self._sums).sum(axis=1) - self._squares) / (self._weights**2 - self._squares + 1)
-        steady = np.interp(np.minimum.outer(within, within), STEADY, (0, 1))
-        return np.interp(alike - common, SAME_SEAT, (0, 1)) - steady * np.interp(alike, ELSEWHERE, (1, 0))
+        return unit_length(self._sums) @ unit_length(self._sums).T, within

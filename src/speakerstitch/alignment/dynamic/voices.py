@@ -46,6 +46,10 @@ class Voices:
         pools = enumerate(self.pools)
         return {own.tobytes(): (voice, index) for voice, pool in pools for index, own in enumerate(pool.embeddings)}
 
+    def holding(self, embedding: Floats) -> int | None:
+        """The voice whose pool has it."""
+        return self._places.get(embedding.tobytes(), (None,))[0]
+
     def distances(self) -> Floats:
         return distances(self.means @ self.means.T, self.likeness[:, None], self.likeness)
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from speakerstitch.alignment.dynamic.probes import PROBE_SECONDS
-from speakerstitch.alignment.dynamic.samples import SHORTEST_CLIP, evenly, pool_of
+from speakerstitch.alignment.dynamic.probes import PROBE_SECONDS, pool_of
 from speakerstitch.alignment.dynamic.voices import Voices
 from speakerstitch.alignment.pools import Pool
 from speakerstitch.core.alignment import Talk
@@ -15,6 +14,7 @@ from speakerstitch.evidence.audio import AudioEvidence
 from speakerstitch.evidence.diarization import SpeakerActivity
 
 CLIPS = 10  # for each speaker
+SHORTEST_CLIP = 0.5  # seconds
 FEWEST_WHOLE = 4  # with fewer from single stretches, the clips are pieced together from all
 
 
@@ -26,7 +26,7 @@ def clean_pools(evidence: AudioEvidence, talks: Sequence[Talk], speakers: int) -
     for alone in talking & (talking.sum(axis=0) == 1):
         clips = _clips(np.rint(times[runs(alone)] * ENCODER_RATE).astype(int))
         waveforms = [np.concatenate([evidence.mixture(*span) for span in clip]) for clip in clips]
-        pools.append(pool_of(evidence.encode(waveforms), [len(own) / ENCODER_RATE for own in waveforms]))
+        pools.append(pool_of(evidence.encode(waveforms), waveforms))
     return pools
 
 
@@ -45,7 +45,8 @@ def _clips(stretches: Integers) -> list[list[tuple[int, int]]]:
                 if not room:
                     clips, room = [*clips, []], size
         clips = clips if size - room >= SHORTEST_CLIP * ENCODER_RATE else clips[:-1]
-    return evenly(clips, CLIPS)
+    count = min(len(clips), CLIPS)
+    return [clips[(2 * index + 1) * len(clips) // (2 * count)] for index in range(count)]
 
 
 def as_voices(pools: Sequence[Pool]) -> tuple[list[int], Voices]:
