@@ -7,7 +7,7 @@ in place, so delete .cache/same-person/ after a change to the method, and expect
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,13 @@ from training.same_person.cases import GROUPS
 from training.same_person.examples import Example, outputs_of, pairs_of
 from training.same_person.studies import Study, studies
 
-WEIGHTS = {"tiger": 4, "conversations": 3, "real-windows": 1.5, "altered-windows": 0.7}  # real ones are few
+WEIGHTS = {
+    "tiger": 4,
+    "conversations": 4,
+    "excerpts": 3,
+    "real-windows": 4,
+    "altered-windows": 1.5,
+}  # real ones are few
 RIDGE = 0.3
 ROUNDS = 2  # since the order of the merges depends on the weights
 # All other terms can only speak for one person, or for a right label, whatever the recordings suggest.
@@ -39,7 +45,7 @@ CUES = {
 }
 
 
-def fit(examples: list[Example], without: frozenset[str] | set[str] = frozenset()) -> dict[str, float]:
+def fit(examples: list[Example], without: Container[str] = ()) -> dict[str, float]:
     names = [name for name in examples[0].terms if name not in without]
     terms = np.array([[example.terms[name] for name in names] for example in examples])
     answers, weights = np.array([(example.answer, example.weight) for example in examples]).T
@@ -68,7 +74,7 @@ def main() -> None:
     for _ in range(ROUNDS):
         pairs = gathered(pairs_of, WEIGHTS)
         fitted.WEIGHTS["with cues"] = fit([pair for pair in pairs if pair.cued])
-        fitted.WEIGHTS["without cues"] = fit(pairs, CUES | {"near when equalised"})
+        fitted.WEIGHTS["without cues"] = fit(pairs, CUES)
     fitted.WEIGHTS["confidence"] = fit(outputs := gathered(outputs_of, {}))
     Path(str(fitted.FILE)).write_text(json.dumps(fitted.WEIGHTS, indent=1) + "\n", encoding="utf-8")
     print(f"Fitted on {len(pairs)} pairs and {len(outputs)} outputs")

@@ -3,7 +3,9 @@
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -28,6 +30,7 @@ from tests.support.data import CACHE
 Opened: TypeAlias = tuple[Evidence, Integers | None]
 """With each output's true speaker, (segments, outputs), where the sources are known."""
 
+EXCERPTS = ((0, 0.6), (0.4, 1), (0.1, 0.9), (0.2, 1), (0, 0.8))
 HARD = [
     (kind, turn) for kind, last in (("swapping", 17), ("loudspeaker", 17), ("changing", 32)) for turn in range(5, last)
 ]
@@ -83,6 +86,25 @@ def real_in_windows(real: real_sets.Real) -> Case:
     return Case(real.name, real.turns, partial(_windows, real.file, None))
 
 
+def excerpts(case: Case, stream: Callable[[], SegmentStream]) -> Iterator[Case]:
+    """Where a recording starts and ends decides which probes are taken, so real ones are heard in several parts."""
+
+    def part(first: int, last: int) -> SegmentStream:
+        return replace(whole := stream(), segments=islice(whole.segments, first, last), count=last - first)
+
+    count = stream().count or 0
+    for index, shares in enumerate(EXCERPTS):
+        first, last = (round(share * count) for share in shares)
+        yield Case(f"{case.name}-{index}", case.turns, partial(_outputs, partial(part, first, last), None))
+
+
+def real_excerpts() -> Iterator[Case]:
+    for own in real_sets.conversations():
+        yield from excerpts(real_separated(own), partial(read_folder, own.segments(), 3))
+    for recording in sets.recordings("real"):
+        yield from excerpts(separated(recording), recording.stream)
+
+
 def wide(split: str, count: int | None = None) -> Iterator[Recording]:
     return (wide_sets.recording(split, *name) for name in wide_sets.names(split)[:count])
 
@@ -100,6 +122,7 @@ GROUPS: dict[str, Callable[[], Iterator[Case]]] = {
     "counting": lambda: (separated(sets.recording("tuning-counting", name)) for name in sets.counting(2)),
     "tiger": lambda: map(separated, sets.recordings("real")),
     "conversations": lambda: map(real_separated, real_sets.conversations()),
+    "excerpts": real_excerpts,
     "training-windows": lambda: map(in_windows, wide("training", 65)),
     "tuning-windows": lambda: map(in_windows, wide("tuning", 65)),
     "true-windows": lambda: (

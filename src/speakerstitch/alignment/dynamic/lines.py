@@ -13,7 +13,7 @@ from speakerstitch.evidence.colour import colour, equalised, mismatch
 # These only keep the encoder from pairs that it would not help.
 CLIPS = 6  # of each voice
 LEAST_WEIGHT = 2.0
-OTHER_PITCH = 0.45
+OTHER_PITCH = 0.38
 MISMATCH = 7.5  # dB between two colours
 
 

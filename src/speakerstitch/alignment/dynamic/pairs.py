@@ -30,8 +30,9 @@ class Pairs:
     ) -> None:
         self.voices, self._contacts = voices, contacts
         self.seconds = contacts.talk.sum(axis=0) if seconds is None else seconds
-        self._equalised = scale * (np.full(contacts.overlaps.shape, np.inf) if equalised is None else equalised)
-        self._distances = np.minimum(scale * voices.distances(), self._equalised + EQUALISING)
+        self._distances = scale * np.minimum(
+            voices.distances(), np.inf if equalised is None else equalised + EQUALISING
+        )
         self._qualities = voices.weights / [len(pool) for pool in voices.pools]
         self._seats = contacts.seats.compared()
 
@@ -51,9 +52,10 @@ class Pairs:
         prior = {
             "one": 1.0,
             "groups": np.log(count),
-            "smaller weight": np.log(_smaller(weights).clip(0.5, 25)),
+            # These level off early, or the odds would go on falling in recordings longer than those of the fit.
+            "smaller weight": np.log(_smaller(weights).clip(0.5, 6)),
+            "seconds": np.log(_smaller(seconds).clip(0.5, 15)),
             "larger weight": np.log(np.maximum.outer(weights, weights).clip(0.5, 40)),
-            "seconds": spoken,
             "quality": _smaller(self._qualities @ shares),
             "windows": float(not self._contacts.separated),
         }
@@ -71,8 +73,8 @@ class Pairs:
             "near": near,
             "near for long": near * spoken,
             "very near": near.clip(0),
+            "very near for long": near.clip(0) * spoken,
             "nearest": _nearness(nearest),
-            "near when equalised": (0.7 - between_groups(self._equalised, groups)).clip(0),
             # An encoder, a room or a line moves everyone's distances together.
             "usually near": np.average(near, weights=others),
         }
@@ -88,6 +90,7 @@ class Pairs:
             "seldom at once": -at_once * contacts.separated,
             "at once with others": -overlaps / (_smaller(totals) + 5),
             "never at once": (expected - 1.5 * at_once).clip(0),
+            "much overlap": np.tanh(3 * (overlaps.sum() - contacts.overlaps.trace()) / (self.seconds.sum() + 10)),
             "in succession": -taking_turns(contacts.talk @ members),
             "running on": handovers / (_smaller(handovers.sum(axis=1)) + 8),
         }
