@@ -9,7 +9,6 @@ A GROUP is "real", or one of tests/support/sets.py.
 """
 
 import sys
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -45,15 +44,9 @@ def default(bench, trial):
 
 def without_seats(evidence, settings):
     """The default as it would be if people moved about."""
-    evidence.ripples = lambda clips: np.zeros((len(clips), 0))
+    cues = evidence.cues
+    evidence.cues = lambda clips: [own._replace(ripple=0 * own.ripple) for own in cues(clips)]
     return DynamicMethod()(evidence, settings)
-
-
-def without_seats_or_timbre(evidence, settings):
-    evidence.observations = [
-        replace(seen, bursts=replace(seen.bursts, timbre=seen.bursts.timbre[:, :0])) for seen in evidence.observations
-    ]
-    return without_seats(evidence, settings)
 
 
 def errors(*groups):
@@ -61,7 +54,7 @@ def errors(*groups):
     contest = [
         *entrants(["dynamic", "dynamic+online", *OFFLINE_RIVALS]),
         Entrant("centroids", {"method": RunningCentroids()}),
-        *(Entrant(method.__name__, {"method": method}) for method in (without_seats, without_seats_or_timbre)),
+        Entrant("without seats", {"method": without_seats}),
     ]
     for group in groups:
         print("| Set | Scored | `dynamic` | Best rival | `paper` | Oracle dB | `dynamic` dB | Rival dB | `paper` dB |")

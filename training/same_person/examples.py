@@ -53,7 +53,7 @@ def pairs_of(study: Study) -> Iterator[Example]:
 def outputs_of(study: Study) -> Iterator[Example]:
     if study.claimed is None:
         return
-    speakers, doubts, _ = study.heard.grouped(GROUPING)
+    speakers, doubts = study.heard.grouped(GROUPING)
     labels, signs = np.full(study.claimed.shape, UNASSIGNED), {}
     beliefs = beliefs_of(study.surveys, study.heard, speakers, GROUPING.fewest)
     for block, survey, believed, likeliest in zip(

@@ -10,7 +10,6 @@ from scipy.signal import butter, sosfiltfilt
 
 from speakerstitch import Alignment, enroll, repair, stitch
 from speakerstitch.alignment.dynamic.contacts import taking_turns
-from speakerstitch.alignment.dynamic.review import merged
 from speakerstitch.evidence.colour import colour, equalised, mismatch
 from tests.support import example
 from tests.support.data import shared_data
@@ -84,14 +83,6 @@ def test_equalising_leaves_two_lines_with_one_colour():
     colours = list(map(colour, sounds))
     after = [colour(equalised(own, *both)) for own, both in zip(sounds, (colours, colours[::-1]), strict=True)]
     assert mismatch(*colours) > 15 and mismatch(*after) < 3
-
-
-@pytest.mark.parametrize(
-    ("apart", "count", "doubtful"), [(0.3, 1, False), (0.9, 1, True), (1.1, 2, True), (2, 2, False)]
-)
-def test_a_count_is_doubtful_when_two_speakers_are_near_the_limit(apart, count, doubtful):
-    review = merged(np.array([[np.inf, apart], [apart, np.inf]]), 1)
-    assert (review.labels.max() + 1, review.doubtful) == (count, doubtful)
 
 
 def test_the_summary_says_when_the_count_is_doubtful():

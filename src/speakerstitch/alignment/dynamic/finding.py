@@ -17,8 +17,6 @@ from speakerstitch.alignment.pools import Pool
 from speakerstitch.core.limits import MAX_SPEAKERS
 from speakerstitch.core.types import Floats, Integers
 
-SPARE_SECONDS = 3.0  # someone who was missed has seldom said more
-
 
 @dataclass(frozen=True)
 class Heard:
@@ -71,12 +69,11 @@ def find_speakers(surveys: Sequence[Survey], grouping: Grouping) -> tuple[Heard,
         return None
     heard = Heard.of(surveys, voices)
     grouped = heard.grouped(replace(grouping, fewest=1))
-    if (missing := grouping.fewest - grouped.speakers.max() - 1) <= 0:
-        return heard, grouped
-    finer = Heard.of(surveys, explored(surveys, grouping))
-    if (forced := finer.grouped(grouping)).forgone <= SPARE_SECONDS:
-        return finer, forced
-    return _with_spares(surveys, voices, grouped, missing)
+    if grouped.speakers.max() + 1 < grouping.fewest:
+        heard = Heard.of(surveys, explored(surveys, grouping))
+        grouped = heard.grouped(grouping)
+    missing = grouping.fewest - grouped.speakers.max() - 1
+    return _with_spares(surveys, heard.voices, grouped, missing) if missing > 0 else (heard, grouped)
 
 
 def _with_spares(surveys: Sequence[Survey], voices: Voices, grouped: Grouped, missing: int) -> tuple[Heard, Grouped]:
@@ -87,7 +84,7 @@ def _with_spares(surveys: Sequence[Survey], voices: Voices, grouped: Grouped, mi
         pools.append(Pool(1))
         pools[-1].offer(embeddings[index], float(qualities[index]))
     speakers = np.append(grouped.speakers, grouped.speakers.max() + 1 + np.arange(len(pools)))
-    spared = Grouped(speakers, np.append(grouped.doubts, [0.5] * len(pools)), 0)
+    spared = Grouped(speakers, np.append(grouped.doubts, [0.5] * len(pools)))
     return Heard.of(surveys, Voices([*voices.pools, *pools], voices.typical)), spared
 
 

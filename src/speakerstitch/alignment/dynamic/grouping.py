@@ -14,23 +14,21 @@ from speakerstitch.core.matching import cheapest_joined
 from speakerstitch.core.types import Floats, Integers
 
 NEW_PERSON = 0.66  # the setting at which distances are as they were in the fit
-PLAIN = 3.0  # log odds from which a count that is asked for would rather leave a smaller pair apart
+# A count that is asked for leaves the least plain pairs apart. It would rather go short than split much speech, since
+# whoever was missed has seldom said more than a few seconds. Set on the recordings of training/same_person.
+PLAIN, MUCH_SECONDS = 3.0, 3.0  # log odds, and the seconds of the smaller
 
 
 class Grouped(NamedTuple):
-    """speakers: (voices,), from 0 up. doubts: (voices,), the chance that each is with the wrong people, or lacks some.
-
-    forgone: the most seconds that are plainly one person's with another speaker's, and were kept apart for the count.
-    """
+    """For each voice, its speaker from 0 up, and the chance that it is in a wrong merge or lacks a right one."""
 
     speakers: Integers
     doubts: Floats
-    forgone: float
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """There are from `fewest` to `most` speakers, if there are voices enough."""
+    """There are up to `most` speakers, and `fewest` at least unless that would split someone plain."""
 
     fewest: int
     most: int
@@ -45,19 +43,20 @@ class Grouping:
         while True:
             odds, spoken = pairs.log_odds(speakers), np.bincount(speakers, pairs.seconds)
             stakes, smaller = np.minimum.outer(spoken, spoken), spoken[:, None] <= spoken
-            if len(odds) <= self.fewest or (len(odds) <= self.most and odds.max() < 0):
-                break
-            gains = odds
-            if odds.max() < 0:  # every merge looks wrong, so one that moves little speech gains
+            if len(odds) <= self.fewest:
+                gains = np.where((odds > PLAIN) & (stakes > MUCH_SECONDS), odds, -np.inf)
+            elif odds.max() < 0:  # every merge looks wrong, so one that moves little speech gains
                 gains = odds * np.sqrt(stakes + 1)
-            elif self.fewest > 1:
-                gains = np.where(odds > PLAIN, PLAIN + stakes, odds)
+            else:
+                gains = np.where((odds > PLAIN) & (self.fewest > 1), PLAIN + stakes, odds)
+            if gains.max() < 0 and len(odds) <= self.most:
+                break
             pair = np.unravel_index(gains.argmax(), gains.shape)
             moved = speakers == min(pair, key=spoken.__getitem__)
             doubts[moved] = np.maximum(doubts[moved], sigmoid(-odds[pair]))
             speakers = cheapest_joined(speakers, -gains)
         apart = sigmoid(np.where(smaller, odds, -np.inf).max(axis=1))
-        return Grouped(speakers, np.maximum(doubts, apart[speakers]), float((stakes * (odds > PLAIN)).max()))
+        return Grouped(speakers, np.maximum(doubts, apart[speakers]))
 
 
 def by_speaker(graph: Graph, likelihoods: Floats, speakers: Integers) -> Floats:

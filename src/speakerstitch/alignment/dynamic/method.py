@@ -43,7 +43,7 @@ class DynamicMethod:
 
         if not (found := find_speakers(surveys, grouping)):
             return Alignment.empty(evidence.shape)
-        heard, (speakers, doubts, _) = found
+        heard, (speakers, doubts) = found
 
         decisions: list[Decision] = []
         beliefs = beliefs_of(surveys, heard, speakers, grouping.fewest)

@@ -49,7 +49,7 @@ class OnlineAligner:
             likelihoods, beliefs = infer(survey, voices)
             contacts = Contacts(len(voices)).add(survey, beliefs)
             seconds = np.maximum(contacts.talk.sum(axis=0), PROBE_SECONDS * voices.weights)  # for the long silent
-            self._speakers, doubts, _ = self._grouping(voices, contacts, seconds=seconds)
+            self._speakers, doubts = self._grouping(voices, contacts, seconds=seconds)
             self._follow(voices.voiceprints(self._speakers))
             people = by_speaker(survey.graph, likelihoods, self._speakers)
             self._labeller = Labeller(survey, people, doubts[beliefs[:, :STRANGER].argmax(axis=1)])
