@@ -41,7 +41,7 @@ CUES = {
     "no two seats",
     "timbre, among many",
     "fine timbre, among few",
-    "pitch",
+    "one seat for all",
 }
 
 

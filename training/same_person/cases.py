@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -31,6 +31,7 @@ Opened: TypeAlias = tuple[Evidence, Integers | None]
 """With each output's true speaker, (segments, outputs), where the sources are known."""
 
 EXCERPTS = ((0, 0.6), (0.4, 1), (0.1, 0.9), (0.2, 1), (0, 0.8))
+ALONE = list(product(("tuning", "quiet"), ("still", "raised"), range(14, 50, 5)))  # turns with one speaker
 HARD = [
     (kind, turn) for kind, last in (("swapping", 17), ("loudspeaker", 17), ("changing", 32)) for turn in range(5, last)
 ]
@@ -118,6 +119,7 @@ GROUPS: dict[str, Callable[[], Iterator[Case]]] = {
     "tuning": lambda: map(separated, wide("tuning")),
     "quiet": lambda: map(separated, wide("quiet")),
     "hard": lambda: (separated(wide_sets.recording("quiet", *name)) for name in HARD),
+    "alone": lambda: (separated(wide_sets.recording(*name))._replace(name="-".join(map(str, name))) for name in ALONE),
     "still": lambda: (separated(sets.recording("tuning", name)) for name in sets.TUNING),
     "counting": lambda: (separated(sets.recording("tuning-counting", name)) for name in sets.counting(2)),
     "tiger": lambda: map(separated, sets.recordings("real")),

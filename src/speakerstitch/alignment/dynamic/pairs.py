@@ -5,7 +5,7 @@ No term is a plain cosine, so the odds hold for encoders that the fit never saw.
 
 import numpy as np
 
-from speakerstitch.alignment.dynamic.contacts import Contacts, pitch_distances, taking_turns
+from speakerstitch.alignment.dynamic.contacts import Contacts, taking_turns
 from speakerstitch.alignment.dynamic.distances import SMALL_CLUSTER
 from speakerstitch.alignment.dynamic.fitted import Terms, log_odds
 from speakerstitch.alignment.dynamic.voices import Voices
@@ -104,10 +104,10 @@ class Pairs:
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
             "one ripple": ripples * (1 - steady),
             "one seat, never at once": ripples * never,
+            "one seat for all": ripples * alike.min(initial=1).clip(0),
             "no two seats": -np.interp(steady, (0.17, 0.42), (0, 1)) * np.interp(ripples, (0.2, 0.4), (1, 0)),
             "timbre, among many": -np.log(_apart(timbres) + 0.2) * many,
             "fine timbre, among few": -np.log(_apart(np.diff(timbres[:, MIDDLE_BANDS])) + 0.05) * (1 - many),
-            "pitch": -pitch_distances(members.T @ contacts.pitches),
         }
 
 
