@@ -28,7 +28,7 @@ def explore(survey: Survey, known: Voices, grouping: Grouping) -> Voices:
     for _ in range(DOUBT_ROUNDS if survey.evidence.divisible and len(voices) and len(survey.graph) else 0):
         likelihoods, beliefs = infer(survey, voices)
         speakers = grouping(voices, Contacts(len(voices)).add(survey, beliefs)).speakers
-        people = by_speaker(survey.graph, likelihoods, speakers)
+        people = by_speaker(survey.graph, likelihoods, voices, speakers)
         spoken = 1 - people[:, NOBODY]
         doubt = spoken - people[:, :STRANGER].max(axis=1)
         doubt = np.maximum(doubt, SUSPICION * spoken * suspicion(survey, voices, beliefs, people))

@@ -95,7 +95,7 @@ def beliefs_of(surveys: Sequence[Survey], heard: Heard, speakers: Integers, fewe
     beliefs = []
     for survey, likelihoods in zip(surveys, heard.likelihoods, strict=True):
         with survey:
-            beliefs.append(by_speaker(survey.graph, likelihoods, speakers))
+            beliefs.append(by_speaker(survey.graph, likelihoods, heard.voices, speakers))
     sure = np.max([believed[:, :STRANGER].max(axis=0, initial=0) for believed in beliefs], axis=0)
     probes = [(believed, probe) for survey, believed in zip(surveys, beliefs, strict=True) for probe in survey.encoded]
     for speaker in np.flatnonzero((sure < 0.9) & (speakers.max() < fewest))[: len(probes)]:

@@ -14,6 +14,7 @@ from speakerstitch.core.matching import cheapest_joined
 from speakerstitch.core.types import Floats, Integers
 
 NEW_PERSON = 0.66  # the setting at which distances are as they were in the fit
+LEAST_SECOND_VOICE = 2.0  # full probes
 # A count that is asked for leaves the least plain pairs apart. It would rather go short than split much speech, since
 # whoever was missed has seldom said more than a few seconds. Set on the recordings of training/same_person.
 PLAIN, MUCH_SECONDS = 3.0, 3.0  # log odds, and the seconds of the smaller
@@ -59,12 +60,14 @@ class Grouping:
         return Grouped(speakers, np.maximum(doubts, apart[speakers]))
 
 
-def by_speaker(graph: Graph, likelihoods: Floats, speakers: Integers) -> Floats:
+def by_speaker(graph: Graph, likelihoods: Floats, voices: Voices, speakers: Integers) -> Floats:
     """(nodes, voices + 2) log likelihoods -> (nodes, speakers + 2) probabilities.
 
-    They are propagated anew, since a person can't talk over themselves in another voice either.
+    They are propagated anew, since a person can't talk over themselves in another voice either. A thin second
+    voice counts as a stranger: it is usually made of moments when two people shared an output.
     """
-    count = speakers.max(initial=-1) + 1
-    columns = np.array([*speakers, count, count + 1])
+    count, weights = speakers.max(initial=-1) + 1, voices.weights
+    thin = weights < np.minimum(((speakers[:, None] == speakers) * weights).max(axis=1), LEAST_SECOND_VOICE)
+    columns = np.array([*np.where(thin, count, speakers), count, count + 1])
     best = [likelihoods[:, columns == column].max(axis=1) for column in range(count + 2)]
     return propagate(np.stack(best, axis=1), graph.edges, graph.weights)

@@ -51,7 +51,7 @@ class OnlineAligner:
             seconds = np.maximum(contacts.talk.sum(axis=0), PROBE_SECONDS * voices.weights)  # for the long silent
             self._speakers, doubts = self._grouping(voices, contacts, seconds=seconds)
             self._follow(voices.voiceprints(self._speakers))
-            people = by_speaker(survey.graph, likelihoods, self._speakers)
+            people = by_speaker(survey.graph, likelihoods, voices, self._speakers)
             self._labeller = Labeller(survey, people, doubts[beliefs[:, :STRANGER].argmax(axis=1)])
         return self._decide(last - LOOKAHEAD)
 
