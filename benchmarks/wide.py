@@ -59,10 +59,13 @@ def simulated(split, encoder):
     print("| Kind | Segments |", " | ".join(ways(encoder)), "| Counts right | Wrong counts called doubtful |")
     for kind, cells in [*totals.items(), ("All", sum(totals.values()))]:
         print(f"| {kind} |", " | ".join(map(str, cells)), "|")
-    wrong = np.array(sorted(outputs))[:, 1]
+    sure, wrong = np.array(sorted(outputs)).T
     print(
         f"The least sure tenth of the outputs holds {wrong[: len(wrong) // 10].sum() / wrong.sum():.0%} of the errors"
     )
+    for tenth in np.unique(tenths := (10 * sure).astype(int)):
+        own = tenths == tenth
+        print(f"{own.sum()} outputs with a confidence of {sure[own].mean():.0%}: {1 - wrong[own].mean():.0%} are right")
 
 
 if __name__ == "__main__":

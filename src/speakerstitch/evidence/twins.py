@@ -17,7 +17,7 @@ FEWEST_FRAMES = 30  # in which both outputs talk
 SYLLABLE = 15
 TOGETHER, CHANCE_FRAMES = 0.45, 5  # correlation of the rhythms, and the frames that are one draw of chance
 BEYOND_CHANCE = 2.6  # standard deviations
-ALL_THE_TIME, MOSTLY = 0.85, 0.7  # of the weaker output's energy, that comes while the other talks
+ALL_THE_TIME = 0.85  # of the weaker output's energy, that comes while the other talks
 FAINT = 0.01  # of the other's energy: that little is a ghost
 SHARED_SPECTRUM = 0.3  # of the weaker output's energy, that lies under the other's spectrum; two people share more
 DELAYS = range(2, 26)
@@ -46,12 +46,12 @@ class TwinFinder:
             pair, frames = [leader, twin], talking[leader] & talking[twin]
             if not frames.any():
                 continue
-            meanwhile = speech[twin, frames].sum() / totals[twin]
+            always = speech[twin, frames].sum() > ALL_THE_TIME * totals[twin]
             spectra = np.einsum("of,ofb->ob", talking[pair], power[pair])
-            shared = spectra.min(axis=0).sum() / spectra.sum(axis=1).min() / SHARED_SPECTRUM
-            if shared < 1 and (self._in_bands or (meanwhile > MOSTLY and _pausing(speech[pair]) > shared * TOGETHER)):
+            in_two = spectra.min(axis=0).sum() < SHARED_SPECTRUM * spectra.sum(axis=1).min()
+            if in_two and (self._in_bands or (always and _pausing(speech[pair]) > TOGETHER)):
                 leaders[twin], in_bands = leaders[leader], True
-            elif meanwhile > ALL_THE_TIME and frames.sum() >= FEWEST_FRAMES and totals[twin] >= FAINT * totals[leader]:
+            elif always and frames.sum() >= FEWEST_FRAMES and totals[twin] >= FAINT * totals[leader]:
                 alike = unit_length(_rhythms(speech[pair])[:, talking[twin]]).prod(axis=0).sum()
                 if alike > max(TOGETHER, min(BEYOND_CHANCE * (CHANCE_FRAMES / frames.sum()) ** 0.5, 0.85)):
                     leaders[twin] = leaders[leader]
