@@ -79,7 +79,7 @@ def separated_share(out):
 
 
 def conversations(out):
-    """Everywhere, the kept outputs of benchmarks/real_sets.py are stitched, so that way has no time of its own."""
+    """Everywhere, the kept outputs of tests/support/real_sets.py are stitched, so that way has no time of its own."""
     yardstick, segments, totals = Yardstick(), 0, {}
     for real in real_sets.conversations():
         segments += expected_count(open_audio(real.file), 4, 3)

@@ -1,5 +1,6 @@
 """pyannote's stock diarization beside `DynamicClustering` and `accelerate`, all with segmentation-3.0 and CAM++.
 
+python -m benchmarks.pyannote_diarization real      errors and CPU time on real recordings; it needs no `tune`
 python -m benchmarks.pyannote_diarization tune      the stock clustering's settings, on the tuning recordings
 python -m benchmarks.pyannote_diarization errors    DER, with no collar and with overlaps scored
 python -m benchmarks.pyannote_diarization hindsight the stock threshold that is best on the reporting recordings
@@ -90,6 +91,31 @@ def errors(*groups):
             print("|", " | ".join([group, name, *cells]), "|", flush=True)
 
 
+def real():
+    """The stock clustering gets the settings that are best on these very recordings, which is in its favour."""
+    print("| Recordings | Pipeline | DER (confusion), counted right | The same with the count given | CPU time |")
+    for group in ("conversations", "real"):
+        full, took, inputs = stock(), {}, {}
+        contest = {
+            "stock": full,
+            "DynamicClustering": DynamicClustering().install(stock()),
+            "accelerate": accelerate(stock()),
+        }
+        for name in ("stock", "accelerate"):
+            inputs[name], start = list(files(group)), time.process_time()
+            for file in inputs[name]:  # in training mode, the file keeps what was computed
+                contest[name].training = True
+                contest[name](file)
+            took[name] = f"{time.process_time() - start:.0f} s"
+        for name, pipeline in contest.items():
+            cached, cells = inputs.get(name, inputs["stock"]), []
+            for given in (False, True):
+                if name == "stock":
+                    full.instantiate({"clustering": best_settings(full, cached, given, SMALLEST_CLUSTERS[0.1][::2])[0]})
+                cells.append("{:.1f} ({:.1f}), {}/{}".format(*score(pipeline, cached, given), len(cached)))
+            print("|", " | ".join([group, name, *cells, took.get(name, "")]), "|", flush=True)
+
+
 def hindsight():
     full = stock()
     cached = [with_cache(file, full) for file in files("reporting")]
@@ -117,4 +143,4 @@ def speed():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {"tune": tune, "errors": errors, "hindsight": hindsight, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    {"real": real, "tune": tune, "errors": errors, "hindsight": hindsight, "speed": speed}[sys.argv[1]](*sys.argv[2:])

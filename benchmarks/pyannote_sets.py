@@ -14,7 +14,7 @@ from pyannote.database.util import load_rttm
 from speakerstitch_pyannote import from_annotation, to_annotation
 
 from speakerstitch import Turn
-from tests.support import data
+from tests.support import data, real_sets
 from tests.support.pyannote_models import stock_pipeline
 from tests.support.sets import recording
 
@@ -44,6 +44,10 @@ def protocol_file(uri, audio, reference):
 
 def files(group):
     """pyannote's file dicts. The reference is under a key that no pipeline reads."""
+    if group == "conversations":
+        for own in real_sets.conversations():
+            yield protocol_file(own.name, own.file, to_annotation(own.turns))
+        return
     if group == "real":
         folder = data.DATA / "meetings"
         for uri, reference in load_rttm(folder / "reference.rttm").items():

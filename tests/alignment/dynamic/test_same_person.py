@@ -1,0 +1,87 @@
+"""The fitted model, on made-up voices whose distances are known, and the script that fits it."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from speakerstitch import align
+from speakerstitch.alignment.dynamic.contacts import Contacts
+from speakerstitch.alignment.dynamic.fitted import WEIGHTS
+from speakerstitch.alignment.dynamic.grouping import Grouping
+from speakerstitch.alignment.dynamic.pairs import Pairs
+from speakerstitch.alignment.dynamic.voices import Voices
+from speakerstitch.alignment.pools import Pool
+from speakerstitch.evidence.pitch import BINS, LAGS, pitches
+from training.same_person.__main__ import EITHER_WAY, fit
+from training.same_person.examples import Example
+
+PROBES, LIKENESS = 12, 0.7
+
+
+def two_voices(distance, at_once=0.0, ripples=None, periods=20):
+    """They take turns. ripples: each one's; without them there are no cues."""
+    cosine = 1 - distance * (1 - LIKENESS) / (2 * LIKENESS)
+    pools, axes = [Pool(PROBES), Pool(PROBES)], np.eye(2 + 2 * PROBES)
+    for index, centre in enumerate([axes[0], cosine * axes[0] + np.sqrt(1 - cosine**2) * axes[1]]):
+        for noise in axes[2 + index :: 2]:
+            pools[index].offer(np.sqrt(LIKENESS) * centre + np.sqrt(1 - LIKENESS) * noise, 1.0)
+    contacts = Contacts(2)
+    contacts.talk, contacts.overlaps = np.tile(5 * np.eye(2), (periods // 2, 1)), at_once * (1 - np.eye(2))
+    if ripples is not None:
+        contacts.seats.add(np.repeat(ripples, PROBES, axis=0), np.repeat(np.eye(2), PROBES, axis=0))
+        contacts.pitches = np.ones((2, 1))
+        contacts.timbres = contacts.talk.sum(axis=0)[:, None] * np.random.default_rng(0).normal(0, 0.15, (2, 64))
+    return Voices(pools, LIKENESS), contacts
+
+
+def odds(*arguments, **options):
+    return Pairs(*two_voices(*arguments, **options)).log_odds(np.arange(2))[0, 1]
+
+
+ONE_SEAT, TWO_SEATS = np.eye(2)[[0, 0]], np.eye(2)
+
+
+@settings(max_examples=30)
+@given(st.floats(0, 3), st.floats(0.05, 1), st.floats(0, 50), st.sampled_from([None, ONE_SEAT, TWO_SEATS]))
+def test_further_voices_are_never_likelier_one_person(distance, further, at_once, ripples):
+    assert odds(distance + further, at_once, ripples) < odds(distance, at_once, ripples)
+
+
+@pytest.mark.parametrize("ripples", [None, ONE_SEAT, TWO_SEATS])
+@pytest.mark.parametrize("periods", [10, 2000])
+def test_no_seat_and_no_length_overrules_clear_voices(ripples, periods):
+    assert odds(0.1, ripples=ripples, periods=periods) > 3
+    assert odds(1.6, ripples=ripples, periods=periods) < -1
+
+
+def test_overlaps_and_seats_break_a_tie():
+    assert odds(0.6, at_once=40) < odds(0.6) - 2
+    assert odds(0.6, ripples=TWO_SEATS) < odds(0.6, ripples=ONE_SEAT) - 1
+
+
+def test_doubt_is_greatest_between_clear_cases():
+    doubts = [Grouping(1, 9)(*two_voices(distance)).doubts.max() for distance in np.arange(0, 2, 0.1)]
+    assert max(doubts[0], doubts[-1]) < 0.01 < 0.3 < max(doubts) <= 0.5
+
+
+def test_a_count_too_high_takes_little_from_a_plain_speaker():
+    embeddings = np.ones(64) + 0.7 * np.random.default_rng(0).normal(size=(80, 1, 64))
+    assert np.bincount(align(embeddings, speakers=2).labels.ravel()).min() <= 4
+
+
+@pytest.mark.parametrize("hertz", [90, 140, 220, 330])
+def test_pitch_is_found_without_its_fundamental(hertz):
+    time = np.arange(16000) / 16000
+    found = pitches(sum(np.sin(2 * np.pi * hertz * k * time) for k in range(2, 3000 // hertz)))
+    assert 16000 / LAGS[BINS[:, found.argmax()].argmax()] == pytest.approx(hertz, rel=0.05)
+
+
+def test_the_fit_recovers_weights_and_keeps_their_signs():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(4000, 2))
+    answers = random.random(len(rows)) < expit(rows @ [2, -1] - 0.5)
+    found = fit([Example({"one": 1, "near": a, "nearest": b}, y, 1) for (a, b), y in zip(rows, answers, strict=True)])
+    assert found == {"one": pytest.approx(-0.45, abs=0.15), "near": pytest.approx(1.7, abs=0.2)}
+    assert all(weight > 0 for model in WEIGHTS.values() for name, weight in model.items() if name not in EITHER_WAY)
