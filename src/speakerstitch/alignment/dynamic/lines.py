@@ -25,8 +25,8 @@ class Lines:
         self._clips: list[list[tuple[float, Clip]]] = [[] for _ in range(len(voices))]
 
     def add(self, survey: Survey) -> None:
-        for probe in survey.encoded:
-            if (voice := self._voices.holding(probe.embedding)) is not None:
+        for probe in survey.probes:
+            if probe.embedding is not None and (voice := self._voices.holding(probe.embedding)) is not None:
                 self._clips[voice].append((probe.quality, clip_of(survey.graph, probe.nodes.tolist())))
 
     def distances(self, evidence: Evidence, contacts: Contacts) -> Floats:
@@ -34,11 +34,9 @@ class Lines:
         voices, pitch = self._voices, pitch_distances(contacts.pitches)
         heavy = np.minimum.outer(voices.weights, voices.weights) >= LEAST_WEIGHT
         pairs = np.argwhere(np.triu(heavy & (taking_turns(contacts.talk) < 0.5) & (pitch < OTHER_PITCH), 1))
-        found, colours = (
-            np.full(pitch.shape, np.inf),
-            {own: colour(self._sounds(evidence, own)) for own in set(pairs.flat)},
-        )
-        unlike = [pair for pair in pairs[np.argsort(pitch[*pairs.T])] if mismatch(*map(colours.get, pair)) > MISMATCH]
+        colours = {voice: colour(self._sounds(evidence, voice)) for voice in np.unique(pairs).tolist()}
+        unlike = [(a, b) for a, b in pairs[np.argsort(pitch[*pairs.T])] if mismatch(colours[a], colours[b]) > MISMATCH]
+        found = np.full(pitch.shape, np.inf)
         for one, other in unlike[: len(voices)]:
             sounds = (
                 equalised(self._sounds(evidence, a), colours[a], colours[b]) for a, b in ((one, other), (other, one))
