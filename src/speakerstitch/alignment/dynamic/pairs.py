@@ -59,10 +59,11 @@ class Pairs:
             "quality": _smaller(self._qualities @ shares),
             "windows": float(not self._contacts.separated),
         }
-        meetings = self._meetings(members)
+        sound = self._sound(groups, shares, weights, spoken)
+        meetings = self._meetings(members, sound["near"])
         cues = self._cues(members, shares, np.tanh(meetings["never at once"]))
         pitched = (members.T @ self._contacts.pitches).any(axis=1)
-        return {**prior, **self._sound(groups, shares, weights, spoken), **meetings, **cues}, np.outer(pitched, pitched)
+        return {**prior, **sound, **meetings, **cues}, np.outer(pitched, pitched)
 
     def _sound(self, groups: Integers, shares: Floats, weights: Floats, spoken: Floats) -> Terms:
         near = _nearness(shares.T @ self._distances @ shares)
@@ -79,15 +80,17 @@ class Pairs:
             "usually near": np.average(near, weights=others),
         }
 
-    def _meetings(self, members: Floats) -> Terms:
+    def _meetings(self, members: Floats, near: Floats) -> Terms:
         contacts = self._contacts
         overlaps = members.T @ contacts.overlaps @ members
         handovers = (members.T @ contacts.handovers @ members) * (1 - np.eye(len(overlaps)))
         totals, at_once = overlaps.sum(axis=1), np.log1p(overlaps / 3)
         expected = np.log1p(np.outer(totals, totals) / (totals.sum() + 1) / 3)
+        mistaken = _smaller(15 + 0.3 * self.seconds @ members + 0.1 * totals + 0.5 * overlaps.trace())
         return {
-            # A segmenter often has one person as two at once, so only its share counts.
-            "seldom at once": -at_once * contacts.separated,
+            # A segmenter often has one person as two at once, so only its share counts. A separator sometimes does.
+            "seldom at once, if unlike": -at_once * np.interp(near, (-0.2, 0.3), (1, 0)) * contacts.separated,
+            "at once by mistake": -np.log1p((overlaps / mistaken) ** 2) * contacts.separated,
             "at once with others": -overlaps / (_smaller(totals) + 5),
             "never at once": (expected - 1.5 * at_once).clip(0),
             "much overlap": np.tanh(3 * (overlaps.sum() - contacts.overlaps.trace()) / (self.seconds.sum() + 10)),
