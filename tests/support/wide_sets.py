@@ -3,7 +3,7 @@
     python -m tests.support.wide_sets tuning reporting
 
 `training`, `tuning` and `reporting` share no speaker, measured room, timings or seed. `training` has speech/train.
-`quiet` has the material of `tuning`, with little noise.
+`quiet` has the material of `tuning`, with little noise. Turns beyond ROUNDS give more of a kind.
 """
 
 import sys

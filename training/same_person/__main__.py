@@ -25,7 +25,8 @@ from training.same_person.examples import Example, outputs_of, pairs_of
 from training.same_person.studies import Study, studies
 
 WEIGHTS = {
-    "tiger": 4,
+    "tiger": 12,
+    "tiger-windows": 12,
     "conversations": 4,
     "excerpts": 3,
     "real-windows": 4,
@@ -42,6 +43,7 @@ CUES = {
     "timbre, among many",
     "fine timbre, among few",
     "one seat for all",
+    "a seat of their own",
 }
 
 

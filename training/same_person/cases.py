@@ -9,6 +9,9 @@ from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+import soundfile as sf
+
 from speakerstitch import DEFAULT_SEGMENTER, Settings, Turn, load_segmenter, read_rttm
 from speakerstitch.audio.channels import Channels
 from speakerstitch.audio.reading import open_audio
@@ -79,6 +82,15 @@ def in_windows(recording: Recording, true: bool = False) -> Case:
     return Case(recording.name, turns, partial(_windows, recording.folder / "mixture.flac", turns if true else None))
 
 
+def summed_in_windows(recording: Recording) -> Case:
+    """For stored outputs that add up to their mixture."""
+    if not (file := CACHE / "real" / f"{recording.name}.flac").exists():
+        sums, hop = [outputs.sum(axis=0) for outputs in recording.segments()], 3 * recording.sample_rate
+        samples = np.concatenate([*(own[:hop] for own in sums), sums[-1][hop:]])
+        sf.write(file, samples / max(np.abs(samples).max(), 1), recording.sample_rate)
+    return separated(recording)._replace(open=partial(_windows, file, None))
+
+
 def real_separated(real: real_sets.Real) -> Case:
     return Case(real.name, real.turns, partial(_outputs, lambda: read_folder(real.segments(), 3), None))
 
@@ -127,6 +139,7 @@ GROUPS: dict[str, Callable[[], Iterator[Case]]] = {
     "excerpts": real_excerpts,
     "training-windows": lambda: map(in_windows, wide("training", 65)),
     "tuning-windows": lambda: map(in_windows, wide("tuning", 65)),
+    "tiger-windows": lambda: map(summed_in_windows, sets.recordings("real")),
     "true-windows": lambda: (
         in_windows(nemo_windows.recording("tuning", speakers, index), True)
         for speakers in (6, 8)

@@ -14,6 +14,7 @@ from speakerstitch.core.types import Booleans, Floats, Integers
 
 # The numbers in this module only shape the terms. A change to any of them needs a new fit.
 EQUALISING = 0.1  # the distance that it takes off anyone's
+PRE_EMPHASIS = 3.5  # the log power that it takes off the bass in a window's timbre
 MIDDLE_BANDS = slice(8, 44)  # of the timbre, which every line carries
 
 
@@ -61,7 +62,7 @@ class Pairs:
         }
         sound = self._sound(groups, shares, weights, spoken)
         meetings = self._meetings(members, sound["near"])
-        cues = self._cues(members, shares, np.tanh(meetings["never at once"]))
+        cues = self._cues(members, shares, np.tanh(meetings["never at once"] / 2))
         pitched = (members.T @ self._contacts.pitches).any(axis=1)
         return {**prior, **sound, **meetings, **cues}, np.outer(pitched, pitched)
 
@@ -103,7 +104,16 @@ class Pairs:
         ripples, steady = shares.T @ alike @ shares, _smaller(steadiness @ shares).clip(0, 0.6) / 0.6
         timbres = members.T @ contacts.timbres / (contacts.talk.sum(axis=0) @ members + 0.1)[:, None]
         many = 1 - 2 / max(len(timbres), 2)
+        seat = np.interp(ripples, (0.5, 0.8), (0, 1)) * (1 - np.eye(len(timbres)))
+        bass = (
+            timbres[:, 2:7].sum(axis=1) / 5
+            - timbres[:, 10:36].sum(axis=1) / 26
+            + PRE_EMPHASIS * (not contacts.separated)
+        )
+        unshared = 1 - np.minimum(seat[:, None], seat).max(axis=2)
         return {
+            # A loudspeaker has little bass, and often a third caller.
+            "a seat of their own": seat * unshared * np.interp(_smaller(bass), (-2, 0), (0, 1)),
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
             "one ripple": ripples * (1 - steady),
             "one seat, never at once": ripples * never,
