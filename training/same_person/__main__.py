@@ -42,7 +42,6 @@ CUES = {
     "no two seats",
     "timbre, among many",
     "fine timbre, among few",
-    "one seat for all",
     "a seat of their own",
 }
 

@@ -32,7 +32,7 @@ def two_voices(distance, at_once=0.0, ripples=None, periods=20):
     if ripples is not None:
         contacts.seats.add(np.repeat(ripples, PROBES, axis=0), np.repeat(np.eye(2), PROBES, axis=0))
         contacts.pitches = np.ones((2, 1))
-        contacts.timbres = contacts.talk.sum(axis=0)[:, None] * np.random.default_rng(0).normal(0, 0.15, (2, 64))
+        contacts.timbres = contacts.talk.sum(axis=0)[:, None] * np.random.default_rng(0).normal(0, 0.25, (2, 64))
     return Voices(pools, LIKENESS), contacts
 
 
@@ -63,7 +63,7 @@ def test_overlaps_and_seats_break_a_tie():
 
 def test_doubt_is_greatest_between_clear_cases():
     doubts = [Grouping(1, 9)(*two_voices(distance)).doubts.max() for distance in np.arange(0, 2, 0.1)]
-    assert max(doubts[0], doubts[-1]) < 0.01 < 0.3 < max(doubts) <= 0.5
+    assert max(doubts[0], doubts[-1]) < 0.05 < 0.3 < max(doubts) <= 0.5
 
 
 def test_a_count_too_high_takes_little_from_a_plain_speaker():

@@ -110,14 +110,14 @@ class Pairs:
             - timbres[:, 10:36].sum(axis=1) / 26
             + PRE_EMPHASIS * (not contacts.separated)
         )
-        unshared = 1 - np.minimum(seat[:, None], seat).max(axis=2)
+        everyone = np.interp(seat.sum() / max(seat.size - len(seat), 1), (0.5, 0.8), (0, 1))
+        unshared = np.maximum(1 - np.minimum(seat[:, None], seat).max(axis=2), everyone)
         return {
-            # A loudspeaker has little bass, and often a third caller.
+            # A loudspeaker has little bass, and often a third caller. A monologue has no other seat.
             "a seat of their own": seat * unshared * np.interp(_smaller(bass), (-2, 0), (0, 1)),
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
             "one ripple": ripples * (1 - steady),
             "one seat, never at once": ripples * never,
-            "one seat for all": ripples * alike.min(initial=1).clip(0),
             "no two seats": -np.interp(steady, (0.17, 0.42), (0, 1)) * np.interp(ripples, (0.2, 0.4), (1, 0)),
             "timbre, among many": -np.log(_apart(timbres) + 0.2) * many,
             "fine timbre, among few": -np.log(_apart(np.diff(timbres[:, MIDDLE_BANDS])) + 0.05) * (1 - many),
