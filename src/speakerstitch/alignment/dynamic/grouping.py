@@ -1,4 +1,4 @@
-"""Which voices are one person: the likeliest two groups are joined, for as long as that is more likely than not."""
+"""Which voices are one person: the likeliest two groups are joined, for as long as that is likely."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
