@@ -7,7 +7,7 @@ in place, so delete .cache/same-person/ after a change to the method, and expect
 """
 
 import json
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -35,19 +35,22 @@ WEIGHTS = {
 RIDGE = 0.3
 ROUNDS = 2  # since the order of the merges depends on the weights
 # All other terms can only speak for one person, or for a right label, whatever the recordings suggest.
-EITHER_WAY = {"one", "groups", "smaller weight", "larger weight", "seconds", "quality", "windows", "usually near"}
-CUES = {
-    "one ripple",
-    "one seat, never at once",
-    "no two seats",
-    "timbre, among many",
-    "fine timbre, among few",
-    "a seat of their own",
+EITHER_WAY = {
+    "one",
+    "groups",
+    "smaller weight",
+    "larger weight",
+    "seconds",
+    "long",
+    "quality",
+    "windows",
+    "usually near",
 }
+CUES = ("seat", "ripple", "timbre", "pitch", "stranger")  # a term with one of these words needs audio
 
 
-def fit(examples: list[Example], without: Container[str] = ()) -> dict[str, float]:
-    names = [name for name in examples[0].terms if name not in without]
+def fit(examples: list[Example], without: Iterable[str] = ()) -> dict[str, float]:
+    names = [name for name in examples[0].terms if not any(word in name for word in without)]
     terms = np.array([[example.terms[name] for name in names] for example in examples])
     answers, weights = np.array([(example.answer, example.weight) for example in examples]).T
 

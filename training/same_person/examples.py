@@ -15,6 +15,7 @@ from speakerstitch.evaluation.scoring import judge
 from training.same_person.studies import GROUPING, Study
 
 SCALES = {1.0: 1.0, 0.75: 0.25, 1.35: 0.25}  # on all distances, as another encoder would, and the weight of each
+DISGUISE_FOLLOWS = 0.75  # how much of that a disguise would show
 LONE_READER = {1.6: 1.5}  # too, since someone who talks freely varies more than one who reads
 IN_REACH = 1.0  # log odds under the best merge; a right merge further down would not have been chosen yet
 
@@ -33,6 +34,7 @@ def pairs_of(study: Study) -> Iterator[Example]:
         SCALES | (LONE_READER if study.truth.shape[1] == 1 and study.claimed is not None else {})
     ).items():
         pairs, groups = Pairs(heard.voices, heard.contacts, heard.equalised, scale), np.arange(len(heard.voices))
+        pairs.to_stranger *= scale ** (DISGUISE_FOLLOWS * (scale in SCALES))
         met = set()
         while count := groups.max():
             members = np.eye(count + 1)[groups].T

@@ -13,23 +13,26 @@ SUCCESSION = (2, 3)  # changes between two voices: from one after the other, to 
 
 
 class Contacts:
-    """overlaps: (voices, voices), in log odds. handovers: the same shape, changes of voice within running speech.
+    """overlaps: (voices, voices), in log odds.
 
     talk: (periods, voices), their seconds of speech in each PERIOD_SECONDS.
     pitches, timbres: (voices, bins), summed over their probes and over their seconds.
+    disguises: the embeddings of some probes at other speeds.
     separated: whether a separator showed the overlaps, and not only a segmenter.
     """
 
     def __init__(self, voices: int) -> None:
         self.talk = np.zeros((0, voices))
-        self.overlaps, self.handovers = np.zeros((2, voices, voices))
+        self.overlaps = np.zeros((voices, voices))
         self.pitches, self.timbres = np.zeros((2, voices, 1))
         self.seats, self.separated = Seats(voices), True
+        self.disguises: list[Floats] = []
 
     @small_matrices()
     def add(self, survey: Survey, beliefs: Floats) -> "Contacts":
         graph, sure = survey.graph, (beliefs[:, : len(self.overlaps)] > 0.5).astype(float)
         self.separated = survey.evidence.unmixed_clips
+        self.disguises += survey.disguises
         ripples, members = survey.ripples(beliefs)
         self.seats.add(ripples, members)
         if ripples.size:
@@ -42,9 +45,6 @@ class Contacts:
         power = np.sort(graph.power[pairs], axis=0)
         overlaps = (sure[pairs[0]].T * np.maximum(-weights, 0) * (power[0] > GHOSTLY * power[1])) @ sure[pairs[1]]
         self.overlaps += overlaps + overlaps.T
-        following = graph.neighbours[1]
-        handovers = (sure.T * (following >= 0) * graph.bonds[1]) @ sure[following]
-        self.handovers += handovers + handovers.T
         return self
 
 

@@ -11,7 +11,6 @@ from speakerstitch.alignment.dynamic.voices import Voices
 
 # Set on the tuning sets. Worth is in seconds of ordinary speech that a probe must be able to put right.
 FIRST_WORTH = 0.7
-FIRST_SPACING = 12.0  # seconds of speech for each probe of the first round
 DOUBT_WORTH = 0.5
 DOUBT_ROUNDS = 4
 SUSPICION = 0.25  # the doubt that a sign of an unknown voice casts
@@ -21,7 +20,7 @@ UNHEARD = 0.7  # and that of a loud sound which only its timbre says is no speec
 def explore(survey: Survey, known: Voices, grouping: Grouping) -> Voices:
     """Probe a run of segments. Returns the known voices with those heard in it."""
     if not survey.probes:
-        survey.probe(survey.worth(), FIRST_WORTH, FIRST_SPACING)
+        survey.probe(survey.worth(), FIRST_WORTH, thin=True)
     while len(survey.encoded) < FEWEST_PROBES and survey.probe(survey.worth(), DOUBT_WORTH):
         pass
     voices = survey.voices(known, grouping.fewest)

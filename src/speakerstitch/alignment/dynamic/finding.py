@@ -32,22 +32,20 @@ class Heard:
     likeliest: list[Integers]
 
     @classmethod
-    def of(cls, surveys: Sequence[Survey], voices: Voices) -> "Heard":
+    def of(cls, surveys: Sequence[Survey], voices: Voices, equalising: bool = True) -> "Heard":
         contacts, lines, likelihoods, likeliest = Contacts(len(voices)), Lines(voices), [], []
+        evidence = surveys[0].evidence
+        equalising &= evidence.divisible
         for survey in surveys:
             with survey:
                 own, believed = infer(survey, voices)
                 likelihoods.append(own)
                 likeliest.append(believed[:, :STRANGER].argmax(axis=1))
                 contacts.add(survey, believed)
-                lines.add(survey)
-        evidence = surveys[0].evidence
+                if equalising:
+                    lines.add(survey)
         return cls(
-            voices,
-            contacts,
-            lines.distances(evidence, contacts) if evidence.divisible else None,
-            likelihoods,
-            likeliest,
+            voices, contacts, lines.distances(evidence, contacts) if equalising else None, likelihoods, likeliest
         )
 
     def grouped(self, grouping: Grouping) -> Grouped:
@@ -85,7 +83,7 @@ def _with_spares(surveys: Sequence[Survey], voices: Voices, grouped: Grouped, mi
         pools[-1].offer(embeddings[index], float(qualities[index]))
     speakers = np.append(grouped.speakers, grouped.speakers.max() + 1 + np.arange(len(pools)))
     spared = Grouped(speakers, np.append(grouped.doubts, [0.5] * len(pools)))
-    return Heard.of(surveys, Voices([*voices.pools, *pools], voices.typical)), spared
+    return Heard.of(surveys, Voices([*voices.pools, *pools], voices.typical), equalising=False), spared
 
 
 def beliefs_of(surveys: Sequence[Survey], heard: Heard, speakers: Integers, fewest: int) -> list[Floats]:

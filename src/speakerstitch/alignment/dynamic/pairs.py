@@ -1,12 +1,12 @@
 """What is known of every two groups of voices, and from that the log odds that they are one person.
 
-No term is a plain cosine, so the odds hold for encoders that the fit never saw.
+No term is a plain cosine, since encoders differ widely in theirs.
 """
 
 import numpy as np
 
-from speakerstitch.alignment.dynamic.contacts import Contacts, taking_turns
-from speakerstitch.alignment.dynamic.distances import SMALL_CLUSTER
+from speakerstitch.alignment.dynamic.contacts import Contacts, pitch_distances, taking_turns
+from speakerstitch.alignment.dynamic.distances import SMALL_CLUSTER, distances
 from speakerstitch.alignment.dynamic.fitted import Terms, log_odds
 from speakerstitch.alignment.dynamic.voices import Voices
 from speakerstitch.core.matching import between_groups
@@ -14,12 +14,16 @@ from speakerstitch.core.types import Booleans, Floats, Integers
 
 # The numbers in this module only shape the terms. A change to any of them needs a new fit.
 EQUALISING = 0.1  # the distance that it takes off anyone's
+NEAREST_STRANGER = 0.6  # for an encoder that sees through a disguise
 PRE_EMPHASIS = 3.5  # the log power that it takes off the bass in a window's timbre
 MIDDLE_BANDS = slice(8, 44)  # of the timbre, which every line carries
 
 
 class Pairs:
-    """equalised: from `Lines`. scale: on all distances. seconds: each voice's, if the contacts lack some."""
+    """equalised: from `Lines`. scale: on all distances. seconds: each voice's, if the contacts lack some.
+
+    to_stranger: (voices, voices), the distance that each two would have if one were a disguise of the other.
+    """
 
     def __init__(
         self,
@@ -36,6 +40,9 @@ class Pairs:
         )
         self._qualities = voices.weights / [len(pool) for pool in voices.pools]
         self._seats = contacts.seats.compared()
+        disguises = np.reshape(contacts.disguises or np.zeros(voices.means.shape[1]), (-1, voices.means.shape[1]))
+        cosine = (disguises @ voices.means.T).max(axis=1).mean()
+        self.to_stranger = distances(cosine, voices.likeness[:, None], voices.likeness).clip(NEAREST_STRANGER)
 
     def log_odds(self, groups: Integers) -> Floats:
         """groups: each voice's, from 0 up -> (groups, groups), with minus infinity on the diagonal."""
@@ -56,15 +63,23 @@ class Pairs:
             # These level off early, or the odds would go on falling in recordings longer than those of the fit.
             "smaller weight": np.log(_smaller(weights).clip(0.5, 6)),
             "seconds": np.log(_smaller(seconds).clip(0.5, 15)),
-            "larger weight": np.log(np.maximum.outer(weights, weights).clip(0.5, 40)),
+            "long": spoken,
+            "larger weight": (larger := np.log(np.maximum.outer(weights, weights).clip(0.5, 40))),
             "quality": _smaller(self._qualities @ shares),
             "windows": float(not self._contacts.separated),
         }
         sound = self._sound(groups, shares, weights, spoken)
-        meetings = self._meetings(members, sound["near"])
-        cues = self._cues(members, shares, np.tanh(meetings["never at once"] / 2))
-        pitched = (members.T @ self._contacts.pitches).any(axis=1)
-        return {**prior, **sound, **meetings, **cues}, np.outer(pitched, pitched)
+        never, meetings = self._meetings(members, sound["near"])
+        pitches = members.T @ self._contacts.pitches
+        alike = (1 - shares.T @ (self._distances / self.to_stranger) @ shares).clip(-1, 1.1)
+        cues = {
+            "nearer than a stranger, for long": (alike - 0.5) * spoken,
+            # A raised voice moves the embedding too, so the distance says most at one pitch.
+            "near, at one pitch": -sound["near"] * np.log((pitch_distances(pitches) + 0.1) / 1.1),
+            **self._place(members, shares, never, spoken, larger),
+        }
+        known = pitches.any(axis=1) & bool(self._contacts.disguises)
+        return {**prior, **sound, **meetings, **cues}, np.outer(known, known)
 
     def _sound(self, groups: Integers, shares: Floats, weights: Floats, spoken: Floats) -> Terms:
         near = _nearness(shares.T @ self._distances @ shares)
@@ -81,46 +96,45 @@ class Pairs:
             "usually near": np.average(near, weights=others),
         }
 
-    def _meetings(self, members: Floats, near: Floats) -> Terms:
+    def _meetings(self, members: Floats, near: Floats) -> tuple[Floats, Terms]:
+        """The first result is from 0 to 1: how much each overlaps with others, but not with the other."""
         contacts = self._contacts
         overlaps = members.T @ contacts.overlaps @ members
-        handovers = (members.T @ contacts.handovers @ members) * (1 - np.eye(len(overlaps)))
         totals, at_once = overlaps.sum(axis=1), np.log1p(overlaps / 3)
-        expected = np.log1p(np.outer(totals, totals) / (totals.sum() + 1) / 3)
+        never = (np.log1p(np.outer(totals, totals) / (totals.sum() + 1) / 3) - 1.5 * at_once).clip(0)
         mistaken = _smaller(15 + 0.3 * self.seconds @ members + 0.1 * totals + 0.5 * overlaps.trace())
-        return {
-            # A segmenter often has one person as two at once, so only its share counts. A separator sometimes does.
+        return np.tanh(never / 2), {
+            # A segmenter often has one person as two at once, so only a separator's overlaps count against a merge.
             "seldom at once, if unlike": -at_once * np.interp(near, (-0.2, 0.3), (1, 0)) * contacts.separated,
             "at once by mistake": -np.log1p((overlaps / mistaken) ** 2) * contacts.separated,
-            "at once with others": -overlaps / (_smaller(totals) + 5),
-            "never at once": (expected - 1.5 * at_once).clip(0),
-            "much overlap": np.tanh(3 * (overlaps.sum() - contacts.overlaps.trace()) / (self.seconds.sum() + 10)),
+            "never at once": never,
             "in succession": -taking_turns(contacts.talk @ members),
-            "running on": handovers / (_smaller(handovers.sum(axis=1)) + 8),
         }
 
-    def _cues(self, members: Floats, shares: Floats, never: Floats) -> Terms:
+    def _place(self, members: Floats, shares: Floats, never: Floats, spoken: Floats, larger: Floats) -> Terms:
         contacts, (alike, steadiness) = self._contacts, self._seats
         ripples, steady = shares.T @ alike @ shares, _smaller(steadiness @ shares).clip(0, 0.6) / 0.6
         timbres = members.T @ contacts.timbres / (contacts.talk.sum(axis=0) @ members + 0.1)[:, None]
         many = 1 - 2 / max(len(timbres), 2)
         seat = np.interp(ripples, (0.5, 0.8), (0, 1)) * (1 - np.eye(len(timbres)))
-        bass = (
-            timbres[:, 2:7].sum(axis=1) / 5
-            - timbres[:, 10:36].sum(axis=1) / 26
-            + PRE_EMPHASIS * (not contacts.separated)
-        )
+        bass = timbres[:, 2:7].sum(axis=1) / 5 - timbres[:, 10:36].sum(axis=1) / 26
+        bass += PRE_EMPHASIS * (not contacts.separated)
+        # A loudspeaker has little bass, and often a third caller. A monologue has no other seat.
         everyone = np.interp(seat.sum() / max(seat.size - len(seat), 1), (0.5, 0.8), (0, 1))
         unshared = np.maximum(1 - np.minimum(seat[:, None], seat).max(axis=2), everyone)
+        own = seat * unshared * np.interp(_smaller(bass), (-2, 0), (0, 1))
+        fine = -np.log(_apart(np.diff(timbres[:, MIDDLE_BANDS])) + 0.05) * (1 - many)
         return {
-            # A loudspeaker has little bass, and often a third caller. A monologue has no other seat.
-            "a seat of their own": seat * unshared * np.interp(_smaller(bass), (-2, 0), (0, 1)),
+            "a seat of their own": own * (larger - np.log(6)).clip(0),
+            "a seat of their own, among many": own * spoken * many,
+            "no shared seat": (own - seat) * many,
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
             "one ripple": ripples * (1 - steady),
             "one seat, never at once": ripples * never,
             "no two seats": -np.interp(steady, (0.17, 0.42), (0, 1)) * np.interp(ripples, (0.2, 0.4), (1, 0)),
             "timbre, among many": -np.log(_apart(timbres) + 0.2) * many,
-            "fine timbre, among few": -np.log(_apart(np.diff(timbres[:, MIDDLE_BANDS])) + 0.05) * (1 - many),
+            "fine timbre, among few": fine,
+            "fine timbre, if steady": fine * steady,
         }
 
 

@@ -17,6 +17,7 @@ from speakerstitch.core.types import Booleans, Floats, Integers
 from speakerstitch.evidence.activity import decibels
 from speakerstitch.evidence.base import Clip, Cues, Evidence
 from speakerstitch.evidence.bursts import TINY
+from speakerstitch.evidence.disguise import disguised
 
 # All set on the tuning sets. Levels are in dB against the recording's speech.
 WORTH_BY_LEVEL = ((-32.0, -22.0, -10.0), (0.0, 0.3, 1.0))  # of a second of it, in seconds of ordinary speech
@@ -26,12 +27,14 @@ OUTPUT_WORTH = 1.0  # of knowing an output's main speaker, however little it hol
 
 SHORTEST_PROBE = 0.25  # seconds; an embedding of less misleads
 FEWEST_PROBES = 16  # fewer don't show how one voice varies
+SPACING, SHORT_SPACING = 12.0, 5.0  # seconds of speech for each probe of a thin sample; less while they are few
 SPOKEN_SHARE, CLEAN_SHARE = 0.15, 0.7  # of a probe that the voice detector takes for speech
 MURMUR_DB, MURMUR_NOISE, MURMUR_QUALITY = -4.0, 0.017, 0.25  # unclear speech that is quiet and noisy may be far off
 PROMINENT = 0.05  # the noise's power over a probe's, under which the detector's no is asked again
 CLARITY_POWER, MIXED_POWER = 0.5, 2.5  # in a probe's quality; overlaps in a mixture would pass for a person
 VOICE_QUALITY = 0.2  # a poorer probe joins no pool
 WHOLE_SHARE, WHOLE_WEIGHT = 0.04, 3.5  # of all ready-made embeddings, and the most, that a voice needs
+DISGUISES = 4  # more gave no better fit
 BESIDE = 3  # bursts on each side of a probe that it vouches for
 
 BLOCK_SEGMENTS = 300  # bounds the memory and the clustering's quadratic cost
@@ -40,13 +43,17 @@ CONTEXT_SEGMENTS = 2
 
 
 class Probe(NamedTuple):
-    """quality: 1 if full and clean. spoken: the voice detector's verdict. embedding: None unless it was encoded."""
+    """quality: 1 if full and clean. spoken: the voice detector's verdict. embedding: None unless it was encoded.
+
+    disguise: for a few, the embedding at another speed.
+    """
 
     nodes: Integers
     quality: float
     spoken: bool
     cues: Cues
     embedding: Floats | None
+    disguise: Floats | None = None
 
 
 class Survey:
@@ -82,6 +89,10 @@ class Survey:
     @property
     def good(self) -> list[Probe]:
         return [probe for probe in self.encoded if probe.quality >= VOICE_QUALITY]
+
+    @property
+    def disguises(self) -> list[Floats]:
+        return [probe.disguise for probe in self.probes if probe.disguise is not None]
 
     @property
     def spoken(self) -> list[Probe]:
@@ -129,18 +140,17 @@ class Survey:
         stake = graph.seconds + OUTPUT_WORTH * np.bincount(graph.node, shares, len(graph))
         return stake * np.interp(self.level(), *WORTH_BY_LEVEL)
 
-    def probe(self, worth: Floats, least: float, spacing: float = 0, earliest: int = 0) -> bool:
+    def probe(self, worth: Floats, least: float, thin: bool = False, earliest: int = 0) -> bool:
         """Listen wherever `least` of `worth` is at stake, and encode what is speech. False if there is no such place.
 
-        With `spacing`, only about one probe in so many seconds of speech is encoded. Segments before `earliest`
-        have no audio any more.
+        thin: encode only an even sample of those. Segments before `earliest` have no audio any more.
         """
         graph = self.graph
         used = self._used() | (graph.segment[graph.lead] < earliest)
         if self.evidence.divisible:
             runs = sorted(choose_probes(graph, worth, used, least))
         else:
-            runs, spacing = [[node] for node in np.flatnonzero(~used).tolist()], 0
+            runs, thin = [[node] for node in np.flatnonzero(~used).tolist()], False
         clips = [clip_of(graph, run) for run in runs]
         lengths = np.array([sum(span.end - span.start for span in clip) for clip in clips]) / PROBE_SECONDS
         clarity = np.array([np.average(graph.clarity[run], weights=graph.seconds[run]) for run in runs])
@@ -148,15 +158,24 @@ class Survey:
         spoken, trust = self._verdicts(runs, clips)
         qualities *= trust
         wanted = np.flatnonzero(spoken & (lengths * PROBE_SECONDS >= SHORTEST_PROBE))
-        if spacing and len(wanted):
-            count = max(FEWEST_PROBES, round((graph.seconds * (worth > 0)).sum() / spacing))
-            periods = np.array_split(wanted, min(count, len(wanted)))
-            wanted = np.array([period[qualities[period].argmax()] for period in periods])
+        if thin and len(wanted):
+            seconds = (graph.seconds * (worth > 0)).sum()
+            count = max(np.clip(seconds / SHORT_SPACING, FEWEST_PROBES, 2 * FEWEST_PROBES), seconds / SPACING)
+            wanted = np.array(_spread(wanted, qualities, round(count)))
         embeddings = dict(zip(wanted.tolist(), self.evidence.embed([clips[index] for index in wanted]), strict=True))
         self.probes = [probe for probe in self.probes if probe.nodes.tolist() not in runs]  # heard again just now
+        disguises = self._disguised(clips, wanted[qualities[wanted] >= VOICE_QUALITY], qualities)
         for index, (run, cues) in enumerate(zip(runs, self.evidence.cues(clips), strict=True)):
-            self.probes.append(Probe(np.array(run), qualities[index], spoken[index], cues, embeddings.get(index)))
+            heard = embeddings.get(index), disguises.get(index)
+            self.probes.append(Probe(np.array(run), qualities[index], spoken[index], cues, *heard))
         return bool(embeddings) or not spoken.all()
+
+    def _disguised(self, clips: list[Clip], among: Integers, qualities: Floats) -> dict[int, Floats]:
+        """By clip, as many as the survey still lacks."""
+        if not (chosen := _spread(among, qualities, (DISGUISES - len(self.disguises)) * self.evidence.divisible)):
+            return {}
+        waveforms = disguised([self.evidence.waveform(clips[index]) for index in chosen])
+        return dict(zip(chosen, self.evidence.encode(waveforms), strict=True))
 
     def _verdicts(self, runs: list[list[int]], clips: list[Clip]) -> tuple[Booleans, Floats]:
         """Whether each is speech, and a factor on its quality."""
@@ -198,6 +217,12 @@ class Survey:
     def witnessed(self) -> Booleans:
         """(nodes,) those in or beside a good probe."""
         return self.near(self.good, BESIDE)
+
+
+def _spread(among: Integers, qualities: Floats, count: int) -> list[int]:
+    """The best in each of up to `count` equal periods."""
+    count = min(count, len(among))
+    return [int(period[qualities[period].argmax()]) for period in np.array_split(among, count)] if count else []
 
 
 def surveys_of(evidence: Evidence) -> list[tuple[range, Survey]]:
