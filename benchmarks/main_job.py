@@ -28,7 +28,7 @@ from speakerstitch.evaluation.scoring import SiSdrSums
 from speakerstitch.formats.alignment_file import read_alignment
 from tests.support import real_sets
 from tests.support.data import DATA
-from tests.support.sets import recordings
+from tests.support.sets import recordings, summed
 from tests.support.tiger import FOLDER, PlainTiger
 from tests.support.weights import campplus_onnx
 
@@ -111,20 +111,12 @@ def separated(out):
     """Everywhere, the outputs are the published model's, as stored: ours are within 40 dB of them."""
     yardstick, segments, seconds, scores = Yardstick(), 0, 0, []
     for recording in recordings("real"):
-        sums = [outputs.sum(axis=0) for outputs in recording.segments()]
-        sf.write(
-            file := out / "mixture.wav",
-            np.concatenate([*(own[: 3 * RATE] for own in sums), sums[-1][3 * RATE :]]),
-            RATE,
-            "FLOAT",
-        )
+        sf.write(file := out / "mixture.wav", summed(recording), RATE, "FLOAT")
         command("stitch", recording.segments_path, "--mixture", file, "-o", out)
         everywhere = si_sdr(out, recording)
         yardstick.sample(file)
-        segments, seconds = (
-            segments + len(sums),
-            seconds + command("separate", file, "--separator", TIGER, "-o", out)[0],
-        )
+        segments += len(recording.oracle)
+        seconds += command("separate", file, "--separator", TIGER, "-o", out)[0]
         scores.append((si_sdr(out, recording), everywhere))
         print(f"| {recording.name} | {separated_share(out):.0%} | {scores[-1][0]:.1f} | {everywhere:.1f} |", flush=True)
     print("| Mean | | {:.2f} | {:.2f} |".format(*np.mean(scores, axis=0)))

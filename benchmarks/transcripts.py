@@ -93,8 +93,7 @@ def to_true_speakers(words, recording):
 
 def mixture(folder, recording):
     if not (file := folder / "mixture.wav").exists():
-        sums = [outputs.sum(axis=0) for outputs in recording.segments()]
-        sf.write(file, np.concatenate([*(own[: 3 * RATE] for own in sums), sums[-1][3 * RATE :]]), RATE, "FLOAT")
+        sf.write(file, sets.summed(recording), RATE, "FLOAT")
     return file
 
 

@@ -3,7 +3,8 @@
 python -m benchmarks.wide real [ENCODER]         confusion on real conversations
 python -m benchmarks.wide reporting [ENCODER]    wrong segments on the wide bench; or tuning
 
-ENCODER is CAM++, GE2E or builtin. Only CAM++ is run with the count, and beside k-means.
+ENCODER is CAM++, signed (CAM++ without its last ReLU), GE2E or builtin.
+Only CAM++ is run with the count, and beside k-means.
 """
 
 import sys
@@ -21,7 +22,12 @@ from tests.support import real_sets, wide_sets
 from tests.support.data import CACHE
 from tests.support.weights import campplus_onnx
 
-ENCODERS = {"CAM++": f"onnx:{campplus_onnx()}", "GE2E": "python:tests.support.ge2e:encode", "builtin": "builtin"}
+ENCODERS = {
+    "CAM++": f"onnx:{campplus_onnx()}",
+    "signed": f"onnx:{campplus_onnx(signed=True)}",
+    "GE2E": "python:tests.support.ge2e:encode",
+    "builtin": "builtin",
+}
 WAYS = {"dynamic": {"speakers": None}, "with the count": {}, "kmeans": {"method": "kmeans"}}
 
 

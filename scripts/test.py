@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -69,7 +70,9 @@ def main() -> None:
         "layers": ["-c", "import sys, importlinter.cli; sys.exit(importlinter.cli.lint_imports())"],
         "pytest": ["-m", "pytest", *sys.argv[1:]],
     }
-    if failed := [name for name, arguments in checks.items() if not succeeds(*arguments)]:
+    with ThreadPoolExecutor(2) as pool:  # the tests start beside the type checker, which uses one core
+        passed = list(pool.map(lambda arguments: succeeds(*arguments), checks.values()))
+    if failed := [name for name, own in zip(checks, passed, strict=True) if not own]:
         sys.exit(f"Failed: {', '.join(failed)}")
 
 

@@ -9,7 +9,7 @@ from pyannote.audio.pipelines.utils.diarization import set_num_speakers
 from pyannote.pipeline import Pipeline
 from pyannote.pipeline.parameter import Uniform
 
-from speakerstitch import DynamicMethod, InputError
+from speakerstitch import InputError
 from speakerstitch.alignment.embedded.samples import find_speakers
 from speakerstitch.alignment.embedded.splitting import SPLIT_DISTANCE
 from speakerstitch.alignment.method import load_method
@@ -19,7 +19,6 @@ from speakerstitch.core.types import UNASSIGNED, Floats, Integers
 from speakerstitch_pyannote.outputs import windows_of
 
 NO_CLUSTER = -2  # pyannote would take our -1 for its last cluster
-NEW_VOICE = 0.4  # under the core's `new_person`, since voices are merged afterwards; set on the tuning recordings
 SEGMENTATION_DEFAULTS = {"min_duration_off": 0.0, "threshold": 0.5}  # only models without a powerset have the latter
 
 AnyPipeline = TypeVar("AnyPipeline", bound=Pipeline)
@@ -61,7 +60,7 @@ class DynamicClustering(TunableMethod, BaseClustering):
     expects_num_clusters = False
 
     def __init__(self, method: Any = "dynamic") -> None:
-        super().__init__(DynamicMethod(NEW_VOICE) if method == "dynamic" else method)
+        super().__init__(method)
         if self._tunable:
             self.split_distance = Uniform(0.0, 1.0)
         self.instantiate(self.default_parameters())
@@ -103,7 +102,7 @@ class DynamicClustering(TunableMethod, BaseClustering):
         unit = unit_length(unit)
 
         fewest, most = speaker_range(num_clusters, min_clusters, max_clusters)
-        split_distance = getattr(self, "split_distance", SPLIT_DISTANCE)
+        split_distance = getattr(self, "split_distance", None)
         labels, cosines = find_speakers(windows, unit, fewest, most, self.method, split_distance)
         centroids = np.zeros((cosines.shape[2], embeddings.shape[2]), embeddings.dtype)
         for label, centroid in enumerate(centroids):

@@ -11,6 +11,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from speakerstitch.evaluation.recording import Recording, audio_under
 from speakerstitch.evaluation.simulation import Material, Scene, Segmenting, simulate
 from speakerstitch.evaluation.voices import find_speakers
@@ -27,6 +29,12 @@ class Recipe:
     sex: str = "any"
     timings: str = "ami"  # AMI's meetings overlap a lot; VoxConverse's broadcasts ("vox") have long turns
     duration: float = TEN_MINUTES
+
+
+def summed(recording):
+    """The mixture, for stored outputs that add up to it."""
+    sums, hop = [outputs.sum(axis=0) for outputs in recording.segments()], round(recording.hop * recording.sample_rate)
+    return np.concatenate([*(own[:hop] for own in sums), sums[-1][hop:]])
 
 
 def counting(rounds):

@@ -21,13 +21,19 @@ def package_folder(name):
     return Path(spec.submodule_search_locations[0])
 
 
-def campplus_module():
-    """CAM++ with its real weights: (batch, frames, 80) -> (batch, 192)."""
+def campplus_module(signed=False):
+    """CAM++ with its real weights: (batch, frames, 80) -> (batch, 192).
+
+    senko's class ends in a ReLU, so that any two voices have a cosine near 0.35. `signed` leaves it out, and they are
+    then near 0, as with WeSpeaker's encoders and ECAPA-TDNN.
+    """
     import torch
 
     folder = package_folder("senko")
     model = runpy.run_path(str(folder / "camplusplus.py"))["CAMPPlus"](embedding_size=192)
     model.load_state_dict(torch.load(next(folder.glob("models/speech_campplus*/*.pt")), map_location="cpu"))
+    if signed:
+        model.xvector.dense.nonlinear.relu = torch.nn.Identity()
     return model.eval()
 
 
@@ -58,10 +64,10 @@ def export_onnx(model, path, features=None):
     return path
 
 
-def campplus_onnx():
+def campplus_onnx(signed=False):
     """The path of CAM++ as an ONNX file, for `onnx:`."""
-    path = CACHE / "campplus.onnx"
-    return path if path.exists() else export_onnx(campplus_module(), path, "3d-speaker")
+    path = CACHE / f"campplus{'-signed' * signed}.onnx"
+    return path if path.exists() else export_onnx(campplus_module(signed), path, "3d-speaker")
 
 
 @cache

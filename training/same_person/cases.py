@@ -85,8 +85,7 @@ def in_windows(recording: Recording, true: bool = False) -> Case:
 def summed_in_windows(recording: Recording) -> Case:
     """For stored outputs that add up to their mixture."""
     if not (file := CACHE / "real" / f"{recording.name}.flac").exists():
-        sums, hop = [outputs.sum(axis=0) for outputs in recording.segments()], 3 * recording.sample_rate
-        samples = np.concatenate([*(own[:hop] for own in sums), sums[-1][hop:]])
+        samples = sets.summed(recording)
         sf.write(file, samples / max(np.abs(samples).max(), 1), recording.sample_rate)
     return separated(recording)._replace(open=partial(_windows, file, None))
 

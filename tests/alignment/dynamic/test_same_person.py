@@ -18,6 +18,7 @@ from training.same_person.__main__ import EITHER_WAY, fit
 from training.same_person.examples import Example
 
 PROBES, LIKENESS = 12, 0.7
+STRANGER = 1.2  # a disguise's distance from its voice
 
 
 def two_voices(distance, at_once=0.0, ripples=None, periods=20):
@@ -31,7 +32,8 @@ def two_voices(distance, at_once=0.0, ripples=None, periods=20):
     contacts.talk, contacts.overlaps = np.tile(5 * np.eye(2), (periods // 2, 1)), at_once * (1 - np.eye(2))
     if ripples is not None:
         contacts.seats.add(np.repeat(ripples, PROBES, axis=0), np.repeat(np.eye(2), PROBES, axis=0))
-        contacts.pitches = np.ones((2, 1))
+        contacts.pitches = np.array([[1, 0.5], [0.5, 1]])
+        contacts.disguises = [axes[0] * (LIKENESS - STRANGER * (1 - LIKENESS) / 2) / np.sqrt(LIKENESS)]
         contacts.timbres = contacts.talk.sum(axis=0)[:, None] * np.random.default_rng(0).normal(0, 0.25, (2, 64))
     return Voices(pools, LIKENESS), contacts
 

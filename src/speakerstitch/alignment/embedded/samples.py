@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from speakerstitch.alignment.embedded.merging import merge_voices
 from speakerstitch.alignment.embedded.splitting import split_speakers
 from speakerstitch.alignment.embedded.strangers import add_strangers
 from speakerstitch.alignment.method import decide
@@ -20,14 +19,15 @@ from speakerstitch.evidence.embeddings import EmbeddingEvidence
 
 # Seconds are of solo speech. All were set on the tuning recordings of benchmarks/pyannote_sets.py.
 SAMPLE_SECONDS = 2.5  # preferred: longer ones are fewer, and more often hold two people
-SHORTEST_SAMPLE = 1.0
+SHORTEST_SAMPLE = 0.5
+IN_COMPANY = 1.0  # log seconds by which a window with two local speakers is preferred, since it shows that they differ
 REPEATED_SHARE = 0.1  # of a sample, that an earlier one may have had too
 FEW_SAMPLES = 30  # with more, the method alone judges the count better
 LINKED = 0.5  # agreement from which a local speaker without an embedding takes its neighbour's label
 
 
 def find_speakers(
-    windows: Windows, embeddings: Floats, fewest: int, most: int, method: Any, split_distance: float
+    windows: Windows, embeddings: Floats, fewest: int, most: int, method: Any, split_distance: float | None
 ) -> tuple[Integers, Floats]:
     """embeddings: (windows, local speakers, dimension), of unit length, or zeros where there is none.
 
@@ -37,33 +37,20 @@ def find_speakers(
     if not known.any():
         return np.where(windows.seconds > 0, 0, UNASSIGNED), np.zeros((*known.shape, 1), np.float32)
     samples = _choose_samples(windows, known, fewest)
-    if hasattr(method, "new_person"):
-        # It is asked for voices, not for the count: all the windows tell better than samples which are one person.
-        few = samples.sum() <= FEW_SAMPLES
-        voiceprints = _voiceprints(embeddings, samples, min_speakers=1 if few else fewest, method=method)
-        if few:
-            voiceprints = split_speakers(windows, embeddings, voiceprints, int(samples.sum()), split_distance)
-        persons = merge_voices(windows, embeddings, voiceprints, most, not few)
-    else:
-        voiceprints = _voiceprints(embeddings, samples, min_speakers=fewest, max_speakers=most, method=method)
-        persons = np.arange(len(voiceprints))
+    heard, settings = samples.any(axis=1), Settings(min_speakers=fewest, max_speakers=most, method=method)
+    found = decide(EmbeddingEvidence(embeddings[heard], samples[heard]), settings).labels[samples[heard]]
+    points = embeddings[samples]
+    groups = [points[found == label] for label in np.unique(found[found != UNASSIGNED])] or [points]
+    voiceprints = unit_length(np.array([group.sum(axis=0) for group in groups]))
+    if split_distance is not None and len(points) <= FEW_SAMPLES:
+        voiceprints = split_speakers(windows, embeddings, voiceprints, min(most, len(points)), split_distance)
 
     cosines: Floats = embeddings @ voiceprints.T
-    labels = np.where(known, persons[cosines.argmax(axis=2)], UNASSIGNED)
-    cosines = np.dstack([cosines[..., persons == person].max(axis=2) for person in range(persons.max() + 1)])
+    labels = np.where(known, cosines.argmax(axis=2), UNASSIGNED)
     _follow_links(windows, labels)
     labels, cosines = add_strangers(windows, embeddings, labels, cosines, fewest)
     used, labels[labels != UNASSIGNED] = np.unique(labels[labels != UNASSIGNED], return_inverse=True)
     return labels, cosines[..., used]
-
-
-def _voiceprints(embeddings: Floats, samples: Booleans, **options: Any) -> Floats:
-    """(speakers, dimension): the means of the samples, as the method labels them."""
-    heard = samples.any(axis=1)
-    alignment = decide(EmbeddingEvidence(embeddings[heard], samples[heard]), Settings(**options))
-    points, labels = embeddings[samples], alignment.labels[samples[heard]]
-    groups = [points[labels == label] for label in np.unique(labels[labels != UNASSIGNED])] or [points]
-    return unit_length(np.array([group.mean(axis=0) for group in groups]))
 
 
 def _choose_samples(windows: Windows, known: Booleans, fewest: int) -> Booleans:
@@ -71,12 +58,20 @@ def _choose_samples(windows: Windows, known: Booleans, fewest: int) -> Booleans:
     long = known & (windows.solo_seconds >= SHORTEST_SAMPLE)
     candidates = long if long.sum() >= fewest else known
     misfit = np.abs(np.log(windows.solo_seconds[candidates] / SAMPLE_SECONDS + 1e-9))
+    misfit -= IN_COMPANY * (candidates.sum(axis=1) > 1)[np.nonzero(candidates)[0]]
     chosen, covered = np.zeros_like(known), np.zeros(windows.length, bool)
-    for window, speaker in np.argwhere(candidates)[np.argsort(misfit, kind="stable")].tolist():
+
+    def take(window: int, speaker: int) -> bool:
         solo, place = windows.solo(window, speaker), windows.place(window)
-        if np.count_nonzero(covered[place] & solo) <= REPEATED_SHARE * np.count_nonzero(solo):
+        if new := np.count_nonzero(covered[place] & solo) <= REPEATED_SHARE * np.count_nonzero(solo):
             chosen[window, speaker] = True
             covered[place] |= solo
+        return new
+
+    for window, speaker in np.argwhere(candidates)[np.argsort(misfit, kind="stable")].tolist():
+        if take(window, speaker):
+            for other in np.flatnonzero(candidates[window] & ~chosen[window]).tolist():
+                take(window, other)
     return chosen
 
 
