@@ -11,6 +11,7 @@ import numpy as np
 from speakerstitch import Stitcher
 from speakerstitch.evaluation.voices import Voice, find_speakers
 from tests.support import data
+from tests.support.sets import longest_chapter
 from tests.support.weights import campplus_onnx
 
 RATE, PEOPLE, QUARTER = 16000, 24, 300  # segments
@@ -19,10 +20,8 @@ RATE, PEOPLE, QUARTER = 16000, 24, 300  # segments
 def segments(count, random):
     """Turns of 2 to 8 s. Each person reads one chapter, and the separator is a plain mix with leakage."""
     names = [*data.REPORTING_WOMEN, *data.REPORTING_MEN, *data.TUNING_WOMEN[:2], *data.TUNING_MEN[:2]][:PEOPLE]
-    voices = []
-    for files in find_speakers(data.DATA / "speech" / "eval", names).values():
-        chapters = [[file for file in files if file.parent == folder] for folder in {file.parent for file in files}]
-        voices.append(Voice(max(sorted(chapters), key=len), random))
+    readers = find_speakers(data.DATA / "speech" / "eval", names)
+    voices = [Voice(longest_chapter(files), random) for files in readers.values()]
     streams, turn = np.zeros((2, 0), np.float32), 0
     for _ in range(count):
         while streams.shape[1] < 4 * RATE:

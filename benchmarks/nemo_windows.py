@@ -1,6 +1,7 @@
 """How well the core links windows of at most four speakers into six or eight, and in how much memory.
 
     python -m benchmarks.nemo_windows reporting     # or tuning; add `splitting` for 30 s windows, split and not
+    python -m benchmarks.nemo_windows reporting one-chapter     # each person from one day, as in a meeting
     python -m benchmarks.nemo_windows memory
 
 No Sortformer makes the windows: they are true turns, with jittered edges and shuffled places. The speech is real, in
@@ -31,12 +32,12 @@ CALLS = {
 }
 
 
-def accuracy(half, **windows):
+def accuracy(half, one_chapter=False, **windows):
     settings = Settings(encoder=CachedEncoder(f"onnx:{campplus_onnx()}", "cpu", FOLDER / "embeddings.sqlite"))
-    first = EACH * (half == "reporting")  # its first ten shaped the method
+    first = 2 * EACH * (half == "reporting")  # its first twenty were studied
     for speakers in (6, 8):
         total, right = DiarizationErrors(), 0
-        for made in (recording(half, speakers, index) for index in range(first, first + EACH)):
+        for made in (recording(half, speakers, index, one_chapter) for index in range(first, first + EACH)):
             mixture = soundfile.read(made.folder / "mixture.flac", dtype="float32")[0]
             truth = read_rttm(made.folder / "reference.rttm")
             turns, _ = diarized(open_audio(mixture, RATE), TrueWindows(mixture, truth, JITTER, **windows), settings)
@@ -70,4 +71,4 @@ if __name__ == "__main__":
         for splits in (False, True):
             accuracy(sys.argv[1], window_seconds=30, splits_when_full=splits)
     else:
-        accuracy(sys.argv[1])
+        accuracy(sys.argv[1], "one-chapter" in sys.argv)

@@ -2,6 +2,7 @@
 
 import tempfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from speakerstitch.evaluation import Recording
 from speakerstitch.evaluation.simulation import Scene, simulate
 from tests.support import data
 from tests.support.nemo_formats import FRAME, as_probabilities
-from tests.support.sets import Recipe, material
+from tests.support.sets import Recipe, longest_chapter, material
 
 RATE = 16000
 
@@ -26,13 +27,20 @@ def jittered(turns, seconds, random):
 SECONDS, FOLDER = 300, data.CACHE / "nemo-windows"
 
 
-def recording(half, speakers, index):
-    """VoxConverse's turns and AMI's by turns. AMI has four people, so its busiest talkers' turns are shared out."""
+def recording(half, speakers, index, one_chapter=False):
+    """VoxConverse's turns and AMI's by turns. AMI has four people, so its busiest talkers' turns are shared out.
+
+    A reader's chapters were recorded on different days, and are shuffled together unless `one_chapter` is set.
+    """
     timings = ("vox", "ami")[index % 2]
-    folder = FOLDER / half / f"{timings}-{speakers}-{index}"
-    if not folder.is_dir():
+    name = f"{timings}-{speakers}-{index}"
+    if not (folder := FOLDER / f"{half}{'-one-chapter' * one_chapter}" / name).is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         made_of = material(half, Recipe("meeting", speakers, 2, timings=timings))
+        if one_chapter:
+            made_of = replace(
+                made_of, speakers={own: longest_chapter(files) for own, files in made_of.speakers.items()}
+            )
         with tempfile.TemporaryDirectory(dir=FOLDER) as drafts:
             draft, seed = Path(drafts) / folder.name, zlib.crc32(f"windows/{half}/{folder.name}".encode())
             simulate(draft, Scene("meeting", speakers, SECONDS), made_of, seed)

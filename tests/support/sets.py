@@ -9,6 +9,7 @@ import sys
 import tempfile
 import zlib
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,10 @@ SETS = {
     "reporting-again": REPORTING,
     "reporting-counting-again": counting(3),
 }
+
+
+def longest_chapter(files):
+    return max((list(own) for _, own in groupby(files, lambda file: file.parent)), key=len)
 
 
 def material(half, recipe):

@@ -122,12 +122,14 @@ class Pairs:
         # A loudspeaker has little bass, and often a third caller. A monologue has no other seat.
         everyone = np.interp(seat.sum() / max(seat.size - len(seat), 1), (0.5, 0.8), (0, 1))
         unshared = np.maximum(1 - np.minimum(seat[:, None], seat).max(axis=2), everyone)
-        own = seat * unshared * np.interp(_smaller(bass), (-2, 0), (0, 1))
+        full = np.interp(_smaller(bass), (-2, 0), (0, 1))
+        own = seat * unshared * full
         fine = -np.log(_apart(np.diff(timbres[:, MIDDLE_BANDS])) + 0.05) * (1 - many)
         return {
             "a seat of their own": own * (larger - np.log(6)).clip(0),
             "a seat of their own, among many": own * spoken * many,
-            "no shared seat": (own - seat) * many,
+            "no shared seat": (unshared - 1) * seat * many,
+            "no loudspeaker's seat": (full - 1) * seat * many,
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
             "one ripple": ripples * (1 - steady),
             "one seat, never at once": ripples * never,
