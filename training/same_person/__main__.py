@@ -30,6 +30,7 @@ WEIGHTS = {
     "conversations": 4,
     "excerpts": 3,
     "real-windows": 4,
+    "excerpts-windows": 3,
     "altered-windows": 1.5,
 }  # real ones are few
 RIDGE = 0.3
@@ -44,7 +45,6 @@ EITHER_WAY = {
     "long",
     "quality",
     "windows",
-    "usually near",
 }
 CUES = ("seat", "ripple", "timbre", "pitch", "stranger")  # a term with one of these words needs audio
 

@@ -66,9 +66,13 @@ def _windows_of(file: Path, turns: list[Turn] | None) -> Windows:
 
 
 @contextmanager
-def _windows(file: Path, turns: list[Turn] | None, encoder: CheckedEncoder) -> Iterator[Opened]:
-    samples = read_clip(file)
-    yield WindowEvidence(_windows_of(file, turns), lambda first, last: samples[first:last], encoder), None
+def _windows(
+    file: Path, turns: list[Turn] | None, encoder: CheckedEncoder, shares: tuple[float, float] = (0, 1)
+) -> Iterator[Opened]:
+    samples, whole = read_clip(file), _windows_of(file, turns)
+    part = slice(*(round(share * len(whole)) for share in shares))
+    windows = replace(whole, active=whole.active[part], offsets=whole.offsets[part])
+    yield WindowEvidence(windows, lambda first, last: samples[first:last], encoder), None
 
 
 def separated(recording: Recording) -> Case:
@@ -117,6 +121,11 @@ def real_excerpts() -> Iterator[Case]:
         yield from excerpts(separated(recording), recording.stream)
 
 
+def excerpts_in_windows() -> Iterator[Case]:
+    for own, (index, shares) in product(real_sets.conversations(), enumerate(EXCERPTS)):
+        yield Case(f"{own.name}-{index}", own.turns, partial(_windows, own.file, None, shares=shares))
+
+
 def wide(split: str, count: int | None = None) -> Iterator[Recording]:
     return (wide_sets.recording(split, *name) for name in wide_sets.names(split)[:count])
 
@@ -145,5 +154,6 @@ GROUPS: dict[str, Callable[[], Iterator[Case]]] = {
         for index in range(10)
     ),
     "real-windows": lambda: map(real_in_windows, real()),
+    "excerpts-windows": excerpts_in_windows,
     "altered-windows": lambda: (real_in_windows(own.altered(how)) for how in real_sets.ALTERATIONS for own in real()),
 }

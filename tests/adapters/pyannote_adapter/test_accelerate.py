@@ -43,13 +43,13 @@ def assert_valid(output, speakers):
     assert not output.exclusive_speaker_diarization.get_overlap()
 
 
-def test_conversation_is_diarized_and_no_second_is_encoded_twice(fast, sources, file_of, error_rate):
+def test_conversation_is_diarized_and_only_disguises_are_encoded_twice(fast, sources, file_of, error_rate):
     fast._embedding = listener = Listener(fast._embedding)
     output = fast(file_of(sources.sum(axis=0)))
     assert_valid(output, [2])
     assert error_rate(output.speaker_diarization) < 0.15
     assert output.speaker_diarization.get_overlap()
-    assert 0 < listener.seconds < sources.shape[1] / 16000
+    assert 0 < listener.seconds < sources.shape[1] / 16000 + 4 * 2
 
 
 def test_reference_names_the_speakers_and_embeddings_follow_the_labels(fast, sources, file_of, reference):

@@ -13,17 +13,17 @@ from speakerstitch.alignment.dynamic.grouping import Grouping
 from speakerstitch.alignment.dynamic.pairs import Pairs
 from speakerstitch.alignment.dynamic.voices import Voices
 from speakerstitch.alignment.pools import Pool
+from speakerstitch.evidence.disguise import disguised
 from speakerstitch.evidence.pitch import BINS, LAGS, pitches
 from training.same_person.__main__ import EITHER_WAY, fit
 from training.same_person.examples import Example
 
 PROBES, LIKENESS = 12, 0.7
-STRANGER = 1.2  # a disguise's distance from its voice
 
 
-def two_voices(distance, at_once=0.0, ripples=None, periods=20):
-    """They take turns. ripples: each one's; without them there are no cues."""
-    cosine = 1 - distance * (1 - LIKENESS) / (2 * LIKENESS)
+def two_voices(distance, at_once=0.0, ripples=None, periods=20, stranger=1.2):
+    """They take turns. ripples: each one's; without them there are no cues. stranger: a disguise's distance."""
+    cosine = max(1 - distance * (1 - LIKENESS) / (2 * LIKENESS), -1)
     pools, axes = [Pool(PROBES), Pool(PROBES)], np.eye(2 + 2 * PROBES)
     for index, centre in enumerate([axes[0], cosine * axes[0] + np.sqrt(1 - cosine**2) * axes[1]]):
         for noise in axes[2 + index :: 2]:
@@ -33,7 +33,7 @@ def two_voices(distance, at_once=0.0, ripples=None, periods=20):
     if ripples is not None:
         contacts.seats.add(np.repeat(ripples, PROBES, axis=0), np.repeat(np.eye(2), PROBES, axis=0))
         contacts.pitches = np.array([[1, 0.5], [0.5, 1]])
-        contacts.disguises = [axes[0] * (LIKENESS - STRANGER * (1 - LIKENESS) / 2) / np.sqrt(LIKENESS)]
+        contacts.disguises = [axes[0] * (LIKENESS - stranger * (1 - LIKENESS) / 2) / np.sqrt(LIKENESS)]
         contacts.timbres = contacts.talk.sum(axis=0)[:, None] * np.random.default_rng(0).normal(0, 0.25, (2, 64))
     return Voices(pools, LIKENESS), contacts
 
@@ -43,12 +43,13 @@ def odds(*arguments, **options):
 
 
 ONE_SEAT, TWO_SEATS = np.eye(2)[[0, 0]], np.eye(2)
+SEATS = st.sampled_from([None, ONE_SEAT, TWO_SEATS])
 
 
-@settings(max_examples=30)
-@given(st.floats(0, 3), st.floats(0.05, 1), st.floats(0, 50), st.sampled_from([None, ONE_SEAT, TWO_SEATS]))
-def test_further_voices_are_never_likelier_one_person(distance, further, at_once, ripples):
-    assert odds(distance + further, at_once, ripples) < odds(distance, at_once, ripples)
+@settings(max_examples=60)
+@given(st.floats(0, 8), st.floats(0.05, 1), st.floats(0, 50), SEATS, st.sampled_from([2, 20]))
+def test_further_voices_are_never_likelier_one_person(distance, further, at_once, ripples, periods):
+    assert odds(distance + further, at_once, ripples, periods) < odds(distance, at_once, ripples, periods)
 
 
 @pytest.mark.parametrize("ripples", [None, ONE_SEAT, TWO_SEATS])
@@ -56,6 +57,17 @@ def test_further_voices_are_never_likelier_one_person(distance, further, at_once
 def test_no_seat_and_no_length_overrules_clear_voices(ripples, periods):
     assert odds(0.1, ripples=ripples, periods=periods) > 3
     assert odds(1.6, ripples=ripples, periods=periods) < -1
+
+
+def test_a_distance_counts_for_less_where_a_disguise_is_further_too():
+    assert odds(1.0, ripples=TWO_SEATS, stranger=2.5) > odds(1.0, ripples=TWO_SEATS) + 2
+    assert odds(5.0, ripples=ONE_SEAT, stranger=9) < -1
+
+
+def test_disguises_change_the_pitch_and_are_no_longer():
+    tone = np.sin(2 * np.pi * 200 * np.arange(16000) / 16000).astype(np.float32)
+    found = [(len(own), np.abs(np.fft.rfft(own, 16000)).argmax()) for own in disguised([tone, tone])]
+    assert found == [(12800, 250), (16000, 160)]
 
 
 def test_overlaps_and_seats_break_a_tie():

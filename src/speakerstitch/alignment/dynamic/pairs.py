@@ -14,7 +14,7 @@ from speakerstitch.core.types import Booleans, Floats, Integers
 
 # The numbers in this module only shape the terms. A change to any of them needs a new fit.
 EQUALISING = 0.1  # the distance that it takes off anyone's
-NEAREST_STRANGER = 0.6  # for an encoder that sees through a disguise
+STRANGER_RANGE = (1.1, 3.0)  # of distances; some encoders see through a disguise, and some make too much of it
 PRE_EMPHASIS = 3.5  # the log power that it takes off the bass in a window's timbre
 MIDDLE_BANDS = slice(8, 44)  # of the timbre, which every line carries
 
@@ -42,7 +42,7 @@ class Pairs:
         self._seats = contacts.seats.compared()
         disguises = np.reshape(contacts.disguises or np.zeros(voices.means.shape[1]), (-1, voices.means.shape[1]))
         cosine = (disguises @ voices.means.T).max(axis=1).mean()
-        self.to_stranger = distances(cosine, voices.likeness[:, None], voices.likeness).clip(NEAREST_STRANGER)
+        self.to_stranger = distances(cosine, voices.likeness[:, None], voices.likeness).clip(*STRANGER_RANGE)
 
     def log_odds(self, groups: Integers) -> Floats:
         """groups: each voice's, from 0 up -> (groups, groups), with minus infinity on the diagonal."""
@@ -61,7 +61,7 @@ class Pairs:
             "one": 1.0,
             "groups": np.log(count),
             # These level off early, or the odds would go on falling in recordings longer than those of the fit.
-            "smaller weight": np.log(_smaller(weights).clip(0.5, 6)),
+            "smaller weight": np.log(_smaller(weights).clip(0.2, 6)),
             "seconds": np.log(_smaller(seconds).clip(0.5, 15)),
             "long": spoken,
             "larger weight": (larger := np.log(np.maximum.outer(weights, weights).clip(0.5, 40))),
@@ -87,13 +87,13 @@ class Pairs:
         nearest = between_groups(self._distances + SMALL_CLUSTER / _smaller(self.voices.weights), groups)
         others = np.sqrt(np.outer(weights, weights)) * (1 - np.eye(len(weights))) + 1e-9
         return {
-            "near": near,
+            "near": near.clip(-0.4),
             "near for long": near * spoken,
-            "very near": near.clip(0),
             "very near for long": near.clip(0) * spoken,
             "nearest": _nearness(nearest),
+            "nearer at their nearest": (_nearness(nearest) - near).clip(0),
             # An encoder, a room or a line moves everyone's distances together.
-            "usually near": np.average(near, weights=others),
+            "nearer than usual": near - np.average(near, weights=others),
         }
 
     def _meetings(self, members: Floats, near: Floats) -> tuple[Floats, Terms]:
@@ -128,6 +128,7 @@ class Pairs:
         return {
             "a seat of their own": own * (larger - np.log(6)).clip(0),
             "a seat of their own, among many": own * spoken * many,
+            "one seat by turns": own * taking_turns(contacts.talk @ members),
             "no shared seat": (unshared - 1) * seat * many,
             "no loudspeaker's seat": (full - 1) * seat * many,
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
