@@ -2,7 +2,7 @@
 
     OMP_NUM_THREADS=1 python -m training.same_person
 
-The first run makes and encodes about 790 recordings, which takes 90 CPU-minutes. They are explored with the weights
+The first run makes and encodes about 840 recordings, which takes over an hour. They are explored with the weights
 in place, so delete .cache/same-person/ after a change to the method, and expect slightly other weights.
 """
 

@@ -76,7 +76,7 @@ def test_overlaps_and_seats_break_a_tie():
 
 
 def test_doubt_is_greatest_between_clear_cases():
-    doubts = [Grouping(1, 9)(*two_voices(distance)).doubts.max() for distance in np.arange(0, 2, 0.1)]
+    doubts = [Grouping(1, 9)(*two_voices(distance)).doubts.max() for distance in np.arange(0, 3, 0.1)]
     assert max(doubts[0], doubts[-1]) < 0.05 < 0.3 < max(doubts) <= 0.5
 
 
@@ -96,6 +96,8 @@ def test_the_fit_recovers_weights_and_keeps_their_signs():
     random = np.random.default_rng(0)
     rows = random.normal(size=(4000, 2))
     answers = random.random(len(rows)) < expit(rows @ [2, -1] - 0.5)
-    found = fit([Example({"one": 1, "near": a, "nearest": b}, y, 1) for (a, b), y in zip(rows, answers, strict=True)])
+    found = fit(
+        [Example({"one": 1, "near": a, "never at once": b}, y, 1) for (a, b), y in zip(rows, answers, strict=True)]
+    )
     assert found == {"one": pytest.approx(-0.45, abs=0.15), "near": pytest.approx(1.7, abs=0.2)}
     assert all(weight > 0 for model in WEIGHTS.values() for name, weight in model.items() if name not in EITHER_WAY)

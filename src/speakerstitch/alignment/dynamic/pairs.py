@@ -90,7 +90,6 @@ class Pairs:
             "near": near.clip(-0.4),
             "near for long": near * spoken,
             "very near for long": near.clip(0) * spoken,
-            "nearest": _nearness(nearest),
             "nearer at their nearest": (_nearness(nearest) - near).clip(0),
             # An encoder, a room or a line moves everyone's distances together.
             "nearer than usual": near - np.average(near, weights=others),
