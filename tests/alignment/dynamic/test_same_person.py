@@ -101,3 +101,20 @@ def test_the_fit_recovers_weights_and_keeps_their_signs():
     )
     assert found == {"one": pytest.approx(-0.45, abs=0.15), "near": pytest.approx(1.7, abs=0.2)}
     assert all(weight > 0 for model in WEIGHTS.values() for name, weight in model.items() if name not in EITHER_WAY)
+
+
+def test_a_count_keeps_the_likeliest_merges_even_if_all_look_plain(monkeypatch):
+    """Two people with a long and a short voice each, as from a separator that leaves them alike."""
+    person = np.array([0, 1, 0, 1])
+
+    def log_odds(_, groups):
+        members = np.eye(groups.max() + 1)[groups]
+        people = members.T @ person / members.sum(axis=0)
+        found = np.where(people[:, None] == people, 7.0, 3.5 if len(people) > 2 else 2.0)
+        np.fill_diagonal(found, -np.inf)
+        return found
+
+    monkeypatch.setattr(Pairs, "log_odds", log_odds)
+    voices = Voices([*two_voices(0.5)[0].pools] * 2)
+    grouped = Grouping(2, 2)(voices, Contacts(4), seconds=np.array([130.0, 100, 10, 70]))
+    assert grouped.speakers.tolist() == person.tolist()

@@ -19,6 +19,7 @@ LEAST_SECOND_VOICE = 2.0  # full probes
 # A count that is asked for leaves the least plain pairs apart. It would rather go short than split much speech, since
 # whoever was missed has seldom said more than a few seconds. Set on the recordings of training/same_person.
 PLAIN, MUCH_SECONDS = 3.0, 3.0  # log odds, and the seconds of the smaller
+FITTED_SECONDS = 60.0  # the fit has seen few pairs with more, so there its odds must be higher to overrule a count
 
 
 class Grouped(NamedTuple):
@@ -41,17 +42,24 @@ class Grouping:
     ) -> Grouped:
         """The arguments are those of `Pairs`."""
         pairs = Pairs(voices, contacts, equalised, NEW_PERSON / self.new_person, seconds)
-        speakers, doubts = np.arange(len(voices)), np.zeros(len(voices))
+        grouped = self._joined(pairs, largest_first=False)
+        # If the count would part much speech of one plain person, that is joined first, and something smaller stays.
+        is_short = grouped.speakers.max() + 1 < min(self.fewest, len(voices))
+        return self._joined(pairs, largest_first=True) if is_short else grouped
+
+    def _joined(self, pairs: Pairs, largest_first: bool) -> Grouped:
+        speakers, doubts = np.arange(len(pairs.voices)), np.zeros(len(pairs.voices))
         while True:
             odds, spoken = pairs.log_odds(speakers), np.bincount(speakers, pairs.seconds)
             odds += LEAN * (len(odds) > 2)
             stakes, smaller = np.minimum.outer(spoken, spoken), spoken[:, None] <= spoken
             if len(odds) <= self.fewest:
-                gains = np.where((odds > PLAIN) & (stakes > MUCH_SECONDS), odds, -np.inf)
+                is_plain = odds > PLAIN + np.log(np.maximum(stakes / FITTED_SECONDS, 1))
+                gains = np.where(is_plain & (stakes > MUCH_SECONDS), odds, -np.inf)
             elif odds.max() < 0:  # every merge looks wrong, so one that moves little speech gains
                 gains = odds * np.sqrt(stakes + 1)
             else:
-                gains = np.where((odds > PLAIN) & (self.fewest > 1), PLAIN + stakes, odds)
+                gains = np.where((odds > PLAIN) & largest_first, PLAIN + stakes, odds)
             if gains.max() < 0 and len(odds) <= self.most:
                 break
             pair = np.unravel_index(gains.argmax(), gains.shape)
