@@ -66,7 +66,7 @@ def _choose_samples(windows: Windows, known: Booleans, fewest: int) -> Booleans:
         if new := np.count_nonzero(covered[place] & solo) <= REPEATED_SHARE * np.count_nonzero(solo):
             chosen[window, speaker] = True
             covered[place] |= solo
-        return new
+        return bool(new)
 
     for window, speaker in np.argwhere(candidates)[np.argsort(misfit, kind="stable")].tolist():
         if take(window, speaker):
