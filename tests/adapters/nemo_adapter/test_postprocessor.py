@@ -22,7 +22,7 @@ def process(diarization, offset=0.0, **options):
 
 def test_true_turns_in_each_format_leave_under_a_tenth_wrong_with_four_speakers_and_three_outputs(tmp_path):
     shared_data()
-    made = recording("reporting", "women-4")
+    made = recording("reporting-counting", "count-4b")
     turns, segments = read_rttm(made.folder / "reference.rttm"), list(made.segments())
     (tmp_path / "saved.rttm").write_text(as_rttm(turns, "talk"))
     for saved in (as_lines(turns), tmp_path / "saved.rttm", as_probabilities(turns, made.duration)):
