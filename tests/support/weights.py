@@ -24,8 +24,7 @@ def package_folder(name):
 def campplus_module(signed=False):
     """CAM++ with its real weights: (batch, frames, 80) -> (batch, 192).
 
-    senko's class ends in a ReLU, so that any two voices have a cosine near 0.35. `signed` leaves it out, and they are
-    then near 0, as with WeSpeaker's encoders and ECAPA-TDNN.
+    senko's class ends in a ReLU, so that any two voices have a cosine near 0.35. `signed` leaves it out.
     """
     import torch
 

@@ -64,19 +64,19 @@ class Pairs:
             "smaller weight": np.log(_smaller(weights).clip(0.2, 6)),
             "seconds": np.log(_smaller(seconds).clip(0.5, 15)),
             "long": spoken,
-            "larger weight": (larger := np.log(np.maximum.outer(weights, weights).clip(0.5, 40))),
+            "larger weight": np.log(np.maximum.outer(weights, weights).clip(0.5, 40)),
             "quality": _smaller(self._qualities @ shares),
             "windows": float(not self._contacts.separated),
         }
         sound = self._sound(groups, shares, weights, spoken)
-        never, meetings = self._meetings(members, sound["near"])
+        meetings = self._meetings(members, sound["near"])
         pitches = members.T @ self._contacts.pitches
         alike = (1 - shares.T @ (self._distances / self.to_stranger) @ shares).clip(-1, 1.1)
         cues = {
             "nearer than a stranger, for long": (alike - 0.5) * spoken,
             # A raised voice moves the embedding too, so the distance says most at one pitch.
             "near, at one pitch": -sound["near"] * np.log((pitch_distances(pitches) + 0.1) / 1.1),
-            **self._place(members, shares, never, spoken, larger),
+            **self._place(members, shares, prior, meetings),
         }
         known = pitches.any(axis=1) & bool(self._contacts.disguises)
         return {**prior, **sound, **meetings, **cues}, np.outer(known, known)
@@ -95,14 +95,13 @@ class Pairs:
             "nearer than usual": near - np.average(near, weights=others),
         }
 
-    def _meetings(self, members: Floats, near: Floats) -> tuple[Floats, Terms]:
-        """The first result is from 0 to 1: how much each overlaps with others, but not with the other."""
+    def _meetings(self, members: Floats, near: Floats) -> Terms:
         contacts = self._contacts
         overlaps = members.T @ contacts.overlaps @ members
         totals, at_once = overlaps.sum(axis=1), np.log1p(overlaps / 3)
         never = (np.log1p(np.outer(totals, totals) / (totals.sum() + 1) / 3) - 1.5 * at_once).clip(0)
         mistaken = _smaller(15 + 0.3 * self.seconds @ members + 0.1 * totals + 0.5 * overlaps.trace())
-        return np.tanh(never / 2), {
+        return {
             # A segmenter often has one person as two at once, so only a separator's overlaps count against a merge.
             "seldom at once, if unlike": -at_once * np.interp(near, (-0.2, 0.3), (1, 0)) * contacts.separated,
             "at once by mistake": -np.log1p((overlaps / mistaken) ** 2) * contacts.separated,
@@ -110,7 +109,7 @@ class Pairs:
             "in succession": -taking_turns(contacts.talk @ members),
         }
 
-    def _place(self, members: Floats, shares: Floats, never: Floats, spoken: Floats, larger: Floats) -> Terms:
+    def _place(self, members: Floats, shares: Floats, prior: Terms, meetings: Terms) -> Terms:
         contacts, (alike, steadiness) = self._contacts, self._seats
         ripples, steady = shares.T @ alike @ shares, _smaller(steadiness @ shares).clip(0, 0.6) / 0.6
         timbres = members.T @ contacts.timbres / (contacts.talk.sum(axis=0) @ members + 0.1)[:, None]
@@ -125,14 +124,14 @@ class Pairs:
         own = seat * unshared * full
         fine = -np.log(_apart(np.diff(timbres[:, MIDDLE_BANDS])) + 0.05) * (1 - many)
         return {
-            "a seat of their own": own * (larger - np.log(6)).clip(0),
-            "a seat of their own, among many": own * spoken * many,
-            "one seat by turns": own * taking_turns(contacts.talk @ members),
+            "a seat of their own": own * (prior["larger weight"] - np.log(6)).clip(0),
+            "a seat of their own, among many": own * prior["long"] * many,
+            "one seat by turns": own * -meetings["in succession"],
             "no shared seat": (unshared - 1) * seat * many,
             "no loudspeaker's seat": (full - 1) * seat * many,
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
             "one ripple": ripples * (1 - steady),
-            "one seat, never at once": ripples * never,
+            "one seat, never at once": ripples * np.tanh(meetings["never at once"] / 2),
             "no two seats": -np.interp(steady, (0.17, 0.42), (0, 1)) * np.interp(ripples, (0.2, 0.4), (1, 0)),
             "timbre, among many": -np.log(_apart(timbres) + 0.2) * many,
             "fine timbre, among few": fine,

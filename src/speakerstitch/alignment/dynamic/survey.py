@@ -161,7 +161,7 @@ class Survey:
         if thin and len(wanted):
             seconds = (graph.seconds * (worth > 0)).sum()
             count = max(np.clip(seconds / SHORT_SPACING, FEWEST_PROBES, 2 * FEWEST_PROBES), seconds / SPACING)
-            wanted = np.array(_spread(wanted, qualities, round(count)))
+            wanted = np.array(_best_of_periods(wanted, qualities, round(count)))
         embeddings = dict(zip(wanted.tolist(), self.evidence.embed([clips[index] for index in wanted]), strict=True))
         self.probes = [probe for probe in self.probes if probe.nodes.tolist() not in runs]  # heard again just now
         disguises = self._disguised(clips, wanted[qualities[wanted] >= VOICE_QUALITY], qualities)
@@ -172,7 +172,8 @@ class Survey:
 
     def _disguised(self, clips: list[Clip], among: Integers, qualities: Floats) -> dict[int, Floats]:
         """By clip, as many as the survey still lacks."""
-        if not (chosen := _spread(among, qualities, (DISGUISES - len(self.disguises)) * self.evidence.divisible)):
+        chosen = _best_of_periods(among, qualities, DISGUISES - len(self.disguises))
+        if not chosen or not self.evidence.divisible:
             return {}
         waveforms = disguised([self.evidence.waveform(clips[index]) for index in chosen])
         return dict(zip(chosen, self.evidence.encode(waveforms), strict=True))
@@ -219,7 +220,7 @@ class Survey:
         return self.near(self.good, BESIDE)
 
 
-def _spread(among: Integers, qualities: Floats, count: int) -> list[int]:
+def _best_of_periods(among: Integers, qualities: Floats, count: int) -> list[int]:
     """The best in each of up to `count` equal periods."""
     count = min(count, len(among))
     return [int(period[qualities[period].argmax()]) for period in np.array_split(among, count)] if count else []
