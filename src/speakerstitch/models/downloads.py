@@ -11,9 +11,16 @@ REVISIONS = {
 }
 
 
+def reach(repository: str, file: str, revision: str | None) -> None:
+    """Ask once before a download, which without a network retries for half a minute and then hides the cause."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
+
+    get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+
+
 def download(name: str, kind: str, remedy: str) -> Path:
     """name: OWNER/REPO/FILE. The other two go into the message of a failure."""
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     parts = name.split("/", 2)
     if len(parts) != 3 or not all(parts):
@@ -24,8 +31,7 @@ def download(name: str, kind: str, remedy: str) -> Path:
         # A cached file is used without asking the hub, so that results and voiceprints don't shift under the user.
         path = try_to_load_from_cache(repository, file, revision=revision)
         if not isinstance(path, str):
-            # Asked once first: without a network, the download retries for half a minute and then hides the cause.
-            get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+            reach(repository, file, revision)
             path = hf_hub_download(repository, file, revision=revision)
     except Exception as error:
         cause = next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from speakerstitch.core.errors import InputError, ModelError
+from speakerstitch.models.downloads import reach
 from speakerstitch.transcripts.options import DEFAULT_MODEL
 
 REVISIONS = {DEFAULT_MODEL: "41f01f3fe87f28c78e2fbf8b568835947dd65ed9"}  # as tested
@@ -41,13 +42,12 @@ def model_identity(folder: Path) -> str:
 
 def _downloaded(name: str, revision: str | None) -> Path:
     """A model that is there already is used without asking the hub."""
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, snapshot_download, try_to_load_from_cache
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(name, CONFIG_FILE, revision=revision)
     if isinstance(cached, str) and _has_weights(Path(cached).parent):
         return Path(cached).parent
-    # Asked once first: without a network, the download retries for half a minute and then hides the cause.
-    get_hf_file_metadata(hf_hub_url(name, CONFIG_FILE, revision=revision), timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    reach(name, CONFIG_FILE, revision)
     folder = Path(str(snapshot_download(name, revision=revision, allow_patterns=SMALL_FILES)))
     for pattern in WEIGHTS:  # last, since they mark a whole download
         if not _has_weights(folder):
