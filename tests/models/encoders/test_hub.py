@@ -50,6 +50,14 @@ def test_the_default_encoder_is_downloaded_once(tmp_path, resnet):
         assert requests == []
 
 
+def test_timeouts_that_mean_for_ever_do_not_stop_a_download(tmp_path, resnet, monkeypatch):
+    monkeypatch.setenv("HF_HUB_ETAG_TIMEOUT", str(10**10))
+    monkeypatch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", str(10**10))
+    with hub({DEFAULT_PATH: resnet.read_bytes()}) as (address, _):
+        done = stitch_by_default(tmp_path, address)
+    assert done.returncode == 0, done.stderr
+
+
 def test_embeddings_equal_those_of_pyannotes_wrapper(resnet):
     from pyannote.audio.pipelines.speaker_verification import ONNXWeSpeakerPretrainedSpeakerEmbedding as Wrapper
 
