@@ -32,7 +32,8 @@ SPOKEN_SHARE, CLEAN_SHARE = 0.15, 0.7  # of a probe that the voice detector take
 MURMUR_DB, MURMUR_NOISE, MURMUR_QUALITY = -4.0, 0.017, 0.25  # unclear speech that is quiet and noisy may be far off
 PROMINENT = 0.05  # the noise's power over a probe's, under which the detector's no is asked again
 CLARITY_POWER, MIXED_POWER = 0.5, 2.5  # in a probe's quality; overlaps in a mixture would pass for a person
-VOICE_QUALITY = 0.2  # a poorer probe joins no pool
+VOICE_QUALITY = 0.2  # a poorer probe joins no pool...
+WORD_QUALITY = 0.5  # ...unless it is only short, and would have this at full length: some people say single words
 WHOLE_SHARE, WHOLE_WEIGHT = 0.04, 3.5  # of all ready-made embeddings, and the most, that a voice needs
 DISGUISES = 4  # more gave no better fit
 BESIDE = 3  # bursts on each side of a probe that it vouches for
@@ -45,12 +46,13 @@ CONTEXT_SEGMENTS = 2
 class Probe(NamedTuple):
     """quality: 1 if full and clean. spoken: the voice detector's verdict. embedding: None unless it was encoded.
 
-    disguise: for a few, the embedding at another speed.
+    good: whether it may join a pool. disguise: for a few, the embedding at another speed.
     """
 
     nodes: Integers
     quality: float
     spoken: bool
+    good: bool
     cues: Cues
     embedding: Floats | None
     disguise: Floats | None = None
@@ -88,7 +90,7 @@ class Survey:
 
     @property
     def good(self) -> list[Probe]:
-        return [probe for probe in self.encoded if probe.quality >= VOICE_QUALITY]
+        return [probe for probe in self.encoded if probe.good]
 
     @property
     def disguises(self) -> list[Floats]:
@@ -157,6 +159,7 @@ class Survey:
         qualities = lengths.clip(0, 1) * clarity ** (CLARITY_POWER if self.evidence.unmixed_clips else MIXED_POWER)
         spoken, trust = self._verdicts(runs, clips)
         qualities *= trust
+        good = qualities >= np.minimum(VOICE_QUALITY, WORD_QUALITY * lengths)
         wanted = np.flatnonzero(spoken & (lengths * PROBE_SECONDS >= SHORTEST_PROBE))
         if thin and len(wanted):
             seconds = (graph.seconds * (worth > 0)).sum()
@@ -167,7 +170,7 @@ class Survey:
         disguises = self._disguised(clips, wanted[qualities[wanted] >= VOICE_QUALITY], qualities)
         for index, (run, cues) in enumerate(zip(runs, self.evidence.cues(clips), strict=True)):
             heard = embeddings.get(index), disguises.get(index)
-            self.probes.append(Probe(np.array(run), qualities[index], spoken[index], cues, *heard))
+            self.probes.append(Probe(np.array(run), qualities[index], spoken[index], good[index], cues, *heard))
         return bool(embeddings) or not spoken.all()
 
     def _disguised(self, clips: list[Clip], among: Integers, qualities: Floats) -> dict[int, Floats]:
