@@ -72,7 +72,10 @@ def _windows(
     samples, whole = read_clip(file), _windows_of(file, turns)
     part = slice(*(round(share * len(whole)) for share in shares))
     windows = replace(whole, active=whole.active[part], offsets=whole.offsets[part])
-    yield WindowEvidence(windows, lambda first, last: samples[first:last], encoder), None
+    yield (
+        WindowEvidence(windows, lambda first, last: samples[first:last], encoder, None, lambda: encoder.distance_scale),
+        None,
+    )
 
 
 def separated(recording: Recording) -> Case:

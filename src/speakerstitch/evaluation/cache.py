@@ -40,6 +40,10 @@ class CachedEncoder:
         self._encoder, self._device, self._path = CheckedEncoder(encoder, device), device, path
         self.__qualname__ = self._encoder.name
 
+    @property
+    def distance_scale(self) -> float:
+        return self._encoder.distance_scale
+
     def notes(self) -> list[str]:
         """What the user should know about the runs so far."""
         cached = f"{self.cached_seconds:.0f} s of audio came from the cache, and count at the time they first took"

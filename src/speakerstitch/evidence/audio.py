@@ -38,6 +38,10 @@ class AudioEvidence(Evidence):
         self._read, self._sample_rate, self._progress = read, sample_rate, progress
         self._asked = 0
 
+    @property
+    def distance_scale(self) -> float:
+        return self.encoder.distance_scale
+
     def waveform(self, clip: Clip) -> Floats:
         return resample(np.concatenate(list(map(self._samples, clip))), self._sample_rate, ENCODER_RATE)
 

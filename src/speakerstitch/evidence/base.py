@@ -71,6 +71,11 @@ class Evidence(ABC):
     unmixed_clips = True
     """Whether a clip is without those who talk at the same time."""
 
+    @property
+    def distance_scale(self) -> float:
+        """The encoder's, as docs/plugins.md has it. Asking may load the encoder."""
+        return 1.0
+
     def __init__(self, observations: Sequence[Observation]) -> None:
         self.observations = observations
         self.encoded_seconds = 0.0

@@ -33,19 +33,29 @@ class WindowEvidence(Evidence):
     """read: from a first and a last sample to those of the recording at 16 kHz, or as many as there are.
     encode: from a list of waveforms to (n, dimension) of unit length.
     unmix: like `read` for one local speaker of a window, without the others where that can be had.
+    scale: gives the encoder's `distance_scale`.
     """
 
     unmixed_clips = False
 
     def __init__(
-        self, windows: Windows, read: Mixture, encode: Callable[[list[Floats]], Floats], unmix: Unmixer | None = None
+        self,
+        windows: Windows,
+        read: Mixture,
+        encode: Callable[[list[Floats]], Floats],
+        unmix: Unmixer | None = None,
+        scale: Callable[[], float] = lambda: 1.0,
     ) -> None:
-        self._mixture, self._encode, self._unmix = read, encode, unmix
+        self._mixture, self._encode, self._unmix, self._scale = read, encode, unmix, scale
         observations, before = [], None
         for window, spectra in enumerate(_spectra(windows, read)):
             seen, before = _observe(windows, window, spectra, before)
             observations.append(seen)
         super().__init__(observations)
+
+    @property
+    def distance_scale(self) -> float:
+        return self._scale()
 
     def waveform(self, clip: Clip) -> Floats:
         """The mixture, silenced where the local speaker doesn't talk."""

@@ -87,3 +87,7 @@ def test_a_person_who_sounds_like_two_is_one_by_their_seat():
 def test_a_loop_is_no_crowd():
     loop = np.tile(separated("call-2").segments[:30], (10, 1, 1))
     assert len(stitch(loop, 16000, 3, encoder="builtin").speakers) == 2
+
+
+def test_the_builtin_encoder_counts_the_meeting_although_it_hears_many_voices():
+    assert len(stitch(separated("meeting-4").segments, 16000, 3, encoder="builtin").speakers) == 4

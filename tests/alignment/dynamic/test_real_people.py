@@ -37,6 +37,16 @@ def test_everyone_gets_one_clean_track(kind):
     assert si_sdr(result, sources) > 20
 
 
+def test_someone_who_says_only_single_words_has_a_voice_of_their_own():
+    random = np.random.default_rng(12)
+    for kind in ("seats_swapped", "loudspeaker", "short_replies"):  # as the script draws them
+        sources = np.array(maker()[kind](random))
+        segments = list(maker()["separated"](random, sources))
+    result = stitch(segments, RATE, 3, encoder=campplus())
+    assert len(result.speakers) == 2
+    assert si_sdr(result, sources) > 20
+
+
 def test_a_count_that_would_be_found_anyway_changes_nothing():
     segments = made("seats_swapped")[1][10:40]
     free, told = (stitch(segments, RATE, 3, encoder="builtin", **count) for count in ({}, {"max_speakers": 9}))

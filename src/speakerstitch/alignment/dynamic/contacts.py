@@ -19,19 +19,20 @@ class Contacts:
     pitches, timbres: (voices, bins), summed over their probes and over their seconds.
     disguises: the embeddings of some probes at other speeds.
     separated: whether a separator showed the overlaps, and not only a segmenter.
+    distance_scale: the encoder's.
     """
 
     def __init__(self, voices: int) -> None:
         self.talk = np.zeros((0, voices))
         self.overlaps = np.zeros((voices, voices))
         self.pitches, self.timbres = np.zeros((2, voices, 1))
-        self.seats, self.separated = Seats(voices), True
+        self.seats, self.separated, self.distance_scale = Seats(voices), True, 1.0
         self.disguises: list[Floats] = []
 
     @small_matrices()
     def add(self, survey: Survey, beliefs: Floats) -> "Contacts":
         graph, sure = survey.graph, (beliefs[:, : len(self.overlaps)] > 0.5).astype(float)
-        self.separated = survey.evidence.unmixed_clips
+        self.separated, self.distance_scale = survey.evidence.unmixed_clips, survey.evidence.distance_scale
         self.disguises += survey.disguises
         ripples, members = survey.ripples(beliefs)
         self.seats.add(ripples, members)

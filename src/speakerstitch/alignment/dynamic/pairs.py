@@ -15,6 +15,7 @@ from speakerstitch.core.types import Booleans, Floats, Integers
 # The numbers in this module only shape the terms. A change to any of them needs a new fit.
 EQUALISING = 0.1  # the distance that it takes off anyone's
 STRANGER_RANGE = (1.1, 3.0)  # of distances; some encoders see through a disguise, and some make too much of it
+MOST_FORGIVEN = 0.7  # of a distance, for an encoder with a wider scale, so that clear voices stay clear
 PRE_EMPHASIS = 3.5  # the log power that it takes off the bass in a window's timbre
 MIDDLE_BANDS = slice(8, 44)  # of the timbre, which every line carries
 
@@ -35,9 +36,8 @@ class Pairs:
     ) -> None:
         self.voices, self._contacts = voices, contacts
         self.seconds = contacts.talk.sum(axis=0) if seconds is None else seconds
-        self._distances = scale * np.minimum(
-            voices.distances(), np.inf if equalised is None else equalised + EQUALISING
-        )
+        apart = np.minimum(voices.distances(), np.inf if equalised is None else equalised + EQUALISING)
+        self._distances = scale * np.maximum(apart / contacts.distance_scale, apart - MOST_FORGIVEN)
         self._qualities = voices.weights / [len(pool) for pool in voices.pools]
         self._seats = contacts.seats.compared()
         disguises = np.reshape(contacts.disguises or np.zeros(voices.means.shape[1]), (-1, voices.means.shape[1]))

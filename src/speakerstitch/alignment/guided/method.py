@@ -52,7 +52,7 @@ class AroundOverlaps:
 
     def _mixed(self, evidence: AudioEvidence, settings: Settings) -> Alignment:
         (windows,) = self.channels
-        (linked,) = _linked([WindowEvidence(windows, evidence.mixture, evidence.encode, evidence.unmixed)], settings)
+        (linked,) = _linked([_in_windows(evidence, windows)], settings)
         count, talks = len(linked.speakers), join_talks(voted_talks(windows, linked), SHORTEST_TALK)
         separated = count > 1 and any(seen.separated for seen in evidence.observations)
         pools = clean_pools(evidence, talks, count) if separated else []
@@ -62,10 +62,7 @@ class AroundOverlaps:
         return replace(alignment, voiceprints=linked.voiceprints, doubtful_count=linked.doubtful_count)
 
     def _apart(self, evidence: AudioEvidence, settings: Settings) -> Alignment:
-        heard = [
-            WindowEvidence(windows, partial(evidence.mixture, output=output), evidence.encode)
-            for output, windows in enumerate(self.channels)
-        ]
+        heard = [_in_windows(evidence, windows, output) for output, windows in enumerate(self.channels)]
         linked = _linked(heard, settings)
         firsts = np.cumsum([0, *(len(own.speakers) for own in linked[:-1])]).tolist()
         parts = list(zip(self.channels, linked, firsts, strict=True))
@@ -73,6 +70,11 @@ class AroundOverlaps:
         for output, part in enumerate(parts):
             _lend_confidence(evidence, alignment, output, *part)
         return replace(alignment, doubtful_count=any(own.doubtful_count for own in linked))
+
+
+def _in_windows(evidence: AudioEvidence, windows: Windows, channel: int | None = None) -> WindowEvidence:
+    read, unmix = partial(evidence.mixture, output=channel), evidence.unmixed if channel is None else None
+    return WindowEvidence(windows, read, evidence.encode, unmix, lambda: evidence.distance_scale)
 
 
 def _linked(heard: list[WindowEvidence], settings: Settings) -> list[Alignment]:
