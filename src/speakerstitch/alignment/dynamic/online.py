@@ -41,7 +41,8 @@ class OnlineAligner:
     def advance(self, last: int) -> list[Decision]:
         """Take in the segments before `last`, and decide those that have their lookahead."""
         survey = self._survey = self._survey.moved(max(last - WINDOW, 0), last)
-        survey.probe(survey.worth() * ~survey.witnessed(), LEAST_WORTH, earliest=last - AUDIBLE)
+        # Single words would open false tracks, and those can't be taken back.
+        survey.probe(survey.worth() * ~survey.witnessed(), LEAST_WORTH, words=False, earliest=last - AUDIBLE)
         # The window's probes are clustered afresh each time, so an early mistake doesn't outlive it.
         older = self._voices.without([probe.embedding for probe in survey.probes if probe.embedding is not None])
         voices = self._voices = survey.voices(older, 1, FIRST_WEIGHT)

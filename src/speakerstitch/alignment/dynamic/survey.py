@@ -142,10 +142,11 @@ class Survey:
         stake = graph.seconds + OUTPUT_WORTH * np.bincount(graph.node, shares, len(graph))
         return stake * np.interp(self.level(), *WORTH_BY_LEVEL)
 
-    def probe(self, worth: Floats, least: float, thin: bool = False, earliest: int = 0) -> bool:
+    def probe(self, worth: Floats, least: float, thin: bool = False, words: bool = True, earliest: int = 0) -> bool:
         """Listen wherever `least` of `worth` is at stake, and encode what is speech. False if there is no such place.
 
-        thin: encode only an even sample of those. Segments before `earliest` have no audio any more.
+        thin: encode only an even sample of those. words: single ones may join a pool.
+        Segments before `earliest` have no audio any more.
         """
         graph = self.graph
         used = self._used() | (graph.segment[graph.lead] < earliest)
@@ -159,7 +160,7 @@ class Survey:
         qualities = lengths.clip(0, 1) * clarity ** (CLARITY_POWER if self.evidence.unmixed_clips else MIXED_POWER)
         spoken, trust = self._verdicts(runs, clips)
         qualities *= trust
-        good = qualities >= np.minimum(VOICE_QUALITY, WORD_QUALITY * lengths)
+        good = (qualities >= VOICE_QUALITY) | words & (qualities >= WORD_QUALITY * lengths)
         wanted = np.flatnonzero(spoken & (lengths * PROBE_SECONDS >= SHORTEST_PROBE))
         if thin and len(wanted):
             seconds = (graph.seconds * (worth > 0)).sum()
