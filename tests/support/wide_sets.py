@@ -37,7 +37,7 @@ KINDS = {
     "short": ("shifting",),
     "many": ("shifting",),
 }
-ROUNDS = {"training": range(14), "tuning": range(11), "reporting": range(5, 10), "quiet": range(5)}
+ROUNDS = {"training": range(14), "tuning": range(11), "reporting": range(10, 15), "quiet": range(5)}
 WITHOUT_ROOM = 17  # the turn from which a line changes with no room behind it
 ROOMS = {"training": ("lab-000", "lab-100"), "tuning": ("lab-050",), "reporting": ("office",)}
 SITES = {"training": ("TS",), "tuning": ("ES",), "reporting": ("IB", "IS")}
