@@ -1,5 +1,7 @@
 """Model files from Hugging Face."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from speakerstitch.core.errors import InputError, ModelError
@@ -9,6 +11,16 @@ REVISIONS = {
     "JusperLee/TIGER-speech": "f0340340b2d9bbf72074edf8c076dcab59a10ba2",
     "onnx-community/pyannote-segmentation-3.0": "733a93b6473d019a773298e08cefa686894b1854",
 }
+
+
+@contextmanager
+def downloading(what: str, remedy: str) -> Iterator[None]:
+    """Any failure, as one line that names the way to work offline."""
+    try:
+        yield
+    except Exception as error:
+        cause = next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)
+        raise ModelError(f"could not download {what} ({cause}); to work offline use {remedy}") from error
 
 
 def reach(repository: str, file: str, revision: str | None) -> None:
@@ -27,13 +39,10 @@ def download(name: str, kind: str, remedy: str) -> Path:
         raise InputError(f"hub:{name} should read hub:OWNER/REPO/FILE")
     repository, file = "/".join(parts[:2]), parts[2]
     revision = REVISIONS.get(repository)
-    try:
+    with downloading(f"the {kind} {name}", remedy):
         # A cached file is used without asking the hub, so that results and voiceprints don't shift under the user.
         path = try_to_load_from_cache(repository, file, revision=revision)
         if not isinstance(path, str):
             reach(repository, file, revision)
             path = hf_hub_download(repository, file, revision=revision)
-    except Exception as error:
-        cause = next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)
-        raise ModelError(f"could not download the {kind} {name} ({cause}); to work offline use {remedy}") from error
     return Path(path)

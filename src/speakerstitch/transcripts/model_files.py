@@ -4,8 +4,8 @@ import hashlib
 import re
 from pathlib import Path
 
-from speakerstitch.core.errors import InputError, ModelError
-from speakerstitch.models.downloads import reach
+from speakerstitch.core.errors import InputError
+from speakerstitch.models.downloads import downloading, reach
 from speakerstitch.transcripts.options import DEFAULT_MODEL
 
 REVISIONS = {DEFAULT_MODEL: "41f01f3fe87f28c78e2fbf8b568835947dd65ed9"}  # as tested
@@ -22,11 +22,8 @@ def model_folder(model: str) -> Path:
         return folder
     if folder.exists() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", model):
         raise InputError(f"{model} is neither a folder with {CONFIG_FILE} nor OWNER/REPO, such as openai/whisper-small")
-    try:
+    with downloading(model, "--model FOLDER"):
         return _downloaded(model, REVISIONS.get(model))
-    except Exception as error:
-        cause = next((line for line in str(error).splitlines() if line.strip()), type(error).__name__)
-        raise ModelError(f"could not download {model} ({cause}); to work offline use --model FOLDER") from error
 
 
 def model_identity(folder: Path) -> str:
