@@ -92,6 +92,11 @@ def sums_by(groups: Integers, values: Floats, count: int = 0) -> Floats:
     return np.bincount(groups, values, count).astype(np.float64, copy=False)
 
 
+def row_sums_by(groups: Integers, rows: Floats, weights: Floats) -> Floats:
+    """The weighted sum of the rows in each group. The groups are in order, and none is empty."""
+    return np.add.reduceat(rows * weights[:, None], np.flatnonzero(np.diff(groups, prepend=-1)))
+
+
 def moving_mean(values: Floats, size: int) -> Floats:
     """The mean of `size` rows around each, with the ends mirrored."""
     padded = np.pad(values, [(size // 2 + 1, (size - 1) // 2)] + [(0, 0)] * (values.ndim - 1), "symmetric")

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from speakerstitch.core.errors import InputError
+from speakerstitch.core.threads import small_matrices
 from speakerstitch.core.types import Booleans, Floats
 from speakerstitch.evidence.bursts import Bursts
 from speakerstitch.evidence.pitch import pitches
@@ -108,6 +109,7 @@ class Evidence(ABC):
         """
         return np.ones(len(clips))
 
+    @small_matrices()
     def cues(self, clips: Sequence[Clip]) -> list[Cues]:
         # They are kept for hours of audio.
         return [Cues(*(cue(own).astype(np.float16) for cue in (ripple, pitches))) for own in map(self.waveform, clips)]

@@ -35,7 +35,7 @@ def two_voices(distance, at_once=0.0, ripples=None, periods=20, stranger=1.2):
         contacts.pitches = np.array([[1, 0.5], [0.5, 1]])
         contacts.disguises = [axes[0] * (LIKENESS - stranger * (1 - LIKENESS) / 2) / np.sqrt(LIKENESS)]
         contacts.timbres = contacts.talk.sum(axis=0)[:, None] * np.random.default_rng(0).normal(0, 0.25, (2, 64))
-    return Voices(pools, LIKENESS), contacts
+    return Voices.of(pools, LIKENESS), contacts
 
 
 def odds(*arguments, **options):
@@ -115,6 +115,6 @@ def test_a_count_keeps_the_likeliest_merges_even_if_all_look_plain(monkeypatch):
         return found
 
     monkeypatch.setattr(Pairs, "log_odds", log_odds)
-    voices = Voices([*two_voices(0.5)[0].pools] * 2)
+    voices = Voices(np.eye(4), np.ones(4), np.arange(4), LIKENESS)
     grouped = Grouping(2, 2)(voices, Contacts(4), seconds=np.array([130.0, 100, 10, 70]))
     assert grouped.speakers.tolist() == person.tolist()

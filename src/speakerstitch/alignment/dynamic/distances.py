@@ -7,7 +7,7 @@ and 1 or more for two people.
 
 import numpy as np
 
-from speakerstitch.core.arrays import sums_by
+from speakerstitch.core.arrays import row_sums_by, sums_by
 from speakerstitch.core.types import Booleans, Floats, Integers
 from speakerstitch.core.voiceprint import LIKENESS_RANGE, likeness
 
@@ -43,7 +43,7 @@ def typical_likeness(points: Floats, weights: Floats) -> float:
 def cluster(
     points: Floats, weights: Floats, start: Integers, typical: float, apart: Floats, fewest: int, least_weight: float
 ) -> Integers:
-    """points: (n, dimension), already in the clusters `start` -> (n,) clusters, or -1 for a stray.
+    """points: (n, dimension), in the order of the clusters `start` -> (n,) clusters, or -1 for a stray.
 
     apart: (m, m) distance to add between the last m points, each of which starts alone.
     """
@@ -52,9 +52,8 @@ def cluster(
 
 def _agglomerate(points: Floats, weights: Floats, start: Integers, typical: float, apart: Floats) -> list[Integers]:
     """Merge the nearest clusters while they are one voice. Returns each point's cluster after every step."""
-    sums = np.zeros((start.max() + 1, points.shape[1]))
     lifted = weights * lifts(weights, typical)
-    np.add.at(sums, start, points * lifted[:, None])
+    sums = row_sums_by(start, points, lifted)
     gram, weight, squares = (
         sums @ sums.T,
         sums_by(start, weights),

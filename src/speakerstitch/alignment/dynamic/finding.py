@@ -13,7 +13,6 @@ from speakerstitch.alignment.dynamic.inference import infer
 from speakerstitch.alignment.dynamic.lines import Lines
 from speakerstitch.alignment.dynamic.survey import Survey, embeddings_of
 from speakerstitch.alignment.dynamic.voices import Voices
-from speakerstitch.alignment.pools import Pool
 from speakerstitch.core.limits import MAX_SPEAKERS
 from speakerstitch.core.types import Floats, Integers
 
@@ -53,7 +52,7 @@ class Heard:
 
 
 def explored(surveys: Sequence[Survey], grouping: Grouping) -> Voices:
-    voices = Voices()
+    voices = Voices.of()
     for survey in surveys:
         with survey:
             voices = explore(survey, voices, grouping)
@@ -77,13 +76,10 @@ def find_speakers(surveys: Sequence[Survey], grouping: Grouping) -> tuple[Heard,
 def _with_spares(surveys: Sequence[Survey], voices: Voices, grouped: Grouped, missing: int) -> tuple[Heard, Grouped]:
     """Rather than split someone who is plainly one person, make speakers of the probes that fit worst."""
     embeddings, qualities = embeddings_of([probe for survey in surveys for probe in survey.encoded])
-    pools = []
-    for index in np.argsort(voices.fit(embeddings).max(axis=1) * qualities, kind="stable")[:missing]:
-        pools.append(Pool(1))
-        pools[-1].offer(embeddings[index], float(qualities[index]))
-    speakers = np.append(grouped.speakers, grouped.speakers.max() + 1 + np.arange(len(pools)))
-    spared = Grouped(speakers, np.append(grouped.doubts, [0.5] * len(pools)))
-    return Heard.of(surveys, Voices([*voices.pools, *pools], voices.typical), equalising=False), spared
+    worst = np.argsort(voices.fit(embeddings).max(axis=1) * qualities, kind="stable")[:missing]
+    speakers = np.append(grouped.speakers, grouped.speakers.max() + 1 + np.arange(len(worst)))
+    spared = Grouped(speakers, np.append(grouped.doubts, [0.5] * len(worst)))
+    return Heard.of(surveys, voices.beside(embeddings[worst], qualities[worst]), equalising=False), spared
 
 
 def beliefs_of(surveys: Sequence[Survey], heard: Heard, speakers: Integers, fewest: int) -> list[Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from speakerstitch.alignment.dynamic.contacts import Contacts, pitch_distances, taking_turns
 from speakerstitch.alignment.dynamic.probes import clip_of, pool_of
-from speakerstitch.alignment.dynamic.survey import Survey
+from speakerstitch.alignment.dynamic.survey import Survey, embeddings_of
 from speakerstitch.alignment.dynamic.voices import Voices
 from speakerstitch.core.types import Floats
 from speakerstitch.evidence.base import Clip, Evidence
@@ -25,9 +25,10 @@ class Lines:
         self._clips: list[list[tuple[float, Clip]]] = [[] for _ in range(len(voices))]
 
     def add(self, survey: Survey) -> None:
-        for probe in survey.probes:
-            if probe.embedding is not None and (voice := self._voices.holding(probe.embedding)) is not None:
-                self._clips[voice].append((probe.quality, clip_of(survey.graph, probe.nodes.tolist())))
+        for probe, place in zip(survey.encoded, self._voices.places(embeddings_of(survey.encoded)[0]), strict=True):
+            if place >= 0:
+                clip = clip_of(survey.graph, probe.nodes.tolist())
+                self._clips[self._voices.labels[place]].append((probe.quality, clip))
 
     def distances(self, evidence: Evidence, contacts: Contacts) -> Floats:
         """(voices, voices), infinite for the pairs that were not heard again. At most one pair a voice is."""
@@ -43,7 +44,7 @@ class Lines:
             )
             pools = [pool_of(evidence.encode(own), own) for own in sounds]
             if all(pools):
-                found[one, other] = found[other, one] = Voices(pools, voices.typical).distances()[0, 1]
+                found[one, other] = found[other, one] = Voices.of(pools, voices.typical).distances()[0, 1]
         return found
 
     def _sounds(self, evidence: Evidence, voice: int) -> list[Floats]:

@@ -31,7 +31,7 @@ class OnlineAligner:
     def __init__(self, evidence: Evidence, grouping: Grouping) -> None:
         self.voiceprints: list[Floats] = []
         self._grouping = replace(grouping, fewest=1)  # the others may be yet to speak
-        self._survey, self._voices = Survey(evidence, 0, 0), Voices()
+        self._survey, self._voices = Survey(evidence, 0, 0), Voices.of()
         self._speakers = np.zeros(0, int)
         self._present: Floats = np.zeros((0, 0))
         self._tracks: dict[int, int] = {}
@@ -69,10 +69,8 @@ class OnlineAligner:
 
     def embeddings(self, track: int) -> Floats:
         """(n, dimension): what the pools hold of a track's speaker."""
-        pools = zip(self._voices.pools, self._speakers.tolist(), strict=True)
-        return np.array(
-            [row for pool, speaker in pools if self._tracks.get(speaker) == track for row in pool.embeddings]
-        )
+        speakers = [speaker for speaker, own in self._tracks.items() if own == track]
+        return self._voices.points[np.isin(self._speakers[self._voices.labels], speakers)]
 
     def _follow(self, voiceprints: Floats) -> None:
         """Find each track's speaker among the present ones, whose numbers mean nothing from one step to the next."""

@@ -38,7 +38,7 @@ class Pairs:
         self.seconds = contacts.talk.sum(axis=0) if seconds is None else seconds
         apart = np.minimum(voices.distances(), np.inf if equalised is None else equalised + EQUALISING)
         self._distances = scale * np.maximum(apart / contacts.distance_scale, apart - MOST_FORGIVEN)
-        self._qualities = voices.weights / [len(pool) for pool in voices.pools]
+        self._qualities = voices.weights / voices.sizes
         self._seats = contacts.seats.compared()
         disguises = np.reshape(contacts.disguises or np.zeros(voices.means.shape[1]), (-1, voices.means.shape[1]))
         cosine = (disguises @ voices.means.T).max(axis=1).mean()

@@ -8,7 +8,7 @@ import numpy as np
 from speakerstitch.alignment.dynamic.beliefs import softmax
 from speakerstitch.alignment.dynamic.distances import cluster, distances, lifts, typical_likeness
 from speakerstitch.alignment.pools import Pool
-from speakerstitch.core.arrays import unit_length
+from speakerstitch.core.arrays import row_sums_by, sums_by, unit_length
 from speakerstitch.core.types import Booleans, Floats, Integers
 from speakerstitch.core.voiceprint import likeness
 
@@ -26,29 +26,43 @@ FLOOR = 1e-6  # no probe is surer than this, since it may hold two people
 
 
 class Voices:
-    """typical: the cosine between two probes of one voice. weights, likeness: (voices,). means: (voices, dimension)."""
+    """points: (n, dimension), oldest first, with (n,) qualities. labels: (n,), each one's voice, or -1 for none.
 
-    def __init__(self, pools: Sequence[Pool] = (), typical: float = 0.5) -> None:
-        self.pools, self.typical = pools, typical
-        self.weights = np.array([sum(pool.qualities) for pool in pools])
-        self._lifted = [pool.qualities * lifts(np.array(pool.qualities), typical) for pool in pools]
-        sums = np.array([own @ np.array(pool.embeddings) for own, pool in zip(self._lifted, pools, strict=True)])
-        self.means = sums / self.weights[:, None] if pools else np.zeros((0, 0))
-        pairs = np.square(self.means).sum(axis=1) * self.weights**2 - [own @ own for own in self._lifted]
-        self.likeness = likeness(pairs, self.weights**2 - [np.square(pool.qualities).sum() for pool in pools], typical)
+    Each voice keeps its POOL_SIZE best points, and the voices are numbered from 0 up.
+    typical: the cosine between two probes of one voice. weights, likeness: (voices,). means: (voices, dimension).
+    """
+
+    def __init__(self, points: Floats, qualities: Floats, labels: Integers, typical: float) -> None:
+        best = np.lexsort((-np.arange(len(labels)), -qualities, labels))  # a new point displaces an old equal
+        ranks = np.arange(len(best)) - np.searchsorted(labels[best], labels[best])
+        kept = best[(ranks < POOL_SIZE) & (labels[best] >= 0)]
+        kept = kept[np.lexsort((kept, labels[kept]))]
+        self.points, self.qualities, self.typical = points[kept], qualities[kept], typical
+        _, self.labels, self.sizes = np.unique(labels[kept], return_inverse=True, return_counts=True)
+        self.weights, self._lifted = (
+            sums_by(self.labels, self.qualities),
+            self.qualities * lifts(self.qualities, typical),
+        )
+        self.means = row_sums_by(self.labels, self.points, self._lifted) / self.weights[:, None]
+        pairs = np.square(self.means).sum(axis=1) * self.weights**2 - sums_by(self.labels, self._lifted**2)
+        self.likeness = likeness(pairs, self.weights**2 - sums_by(self.labels, self.qualities**2), typical)
+
+    @classmethod
+    def of(cls, pools: Sequence[Pool] = (), typical: float = 0.5) -> "Voices":
+        points = np.array([embedding for pool in pools for embedding in pool.embeddings] or np.zeros((0, 0)))
+        qualities = np.array([quality for pool in pools for quality in pool.qualities])
+        return cls(points, qualities, np.repeat(np.arange(len(pools)), list(map(len, pools))), typical)
 
     def __len__(self) -> int:
-        return len(self.pools)
+        return len(self.sizes)
 
     @cached_property
-    def _places(self) -> dict[bytes, tuple[int, int]]:
-        """Each member's voice, and its place in the pool."""
-        pools = enumerate(self.pools)
-        return {own.tobytes(): (voice, index) for voice, pool in pools for index, own in enumerate(pool.embeddings)}
+    def _places(self) -> dict[bytes, int]:
+        return {point.tobytes(): place for place, point in enumerate(self.points)}
 
-    def holding(self, embedding: Floats) -> int | None:
-        """The voice whose pool has it."""
-        return self._places.get(embedding.tobytes(), (None,))[0]
+    def places(self, embeddings: Floats | Sequence[Floats]) -> Integers:
+        """Where each is among the points, or -1."""
+        return np.array([self._places.get(embedding.tobytes(), -1) for embedding in embeddings], int)
 
     def distances(self) -> Floats:
         return distances(self.means @ self.means.T, self.likeness[:, None], self.likeness)
@@ -56,10 +70,10 @@ class Voices:
     def fit(self, embeddings: Floats) -> Floats:
         """(n, voices): minus the distance of each embedding from each voice. A pool's member is not its own witness."""
         cross, weights = embeddings @ self.means.T * self.weights, np.tile(self.weights, (len(embeddings), 1))
-        for row, embedding in enumerate(embeddings):
-            if (place := self._places.get(embedding.tobytes())) and len(self.pools[voice := place[0]]) > 1:
-                cross[row, voice] -= self._lifted[voice][place[1]]
-                weights[row, voice] -= self.pools[voice].qualities[place[1]]
+        places = self.places(embeddings)
+        rows = np.flatnonzero((places >= 0) & (self.sizes[self.labels[places]] > 1))
+        cross[rows, self.labels[places[rows]]] -= self._lifted[places[rows]]
+        weights[rows, self.labels[places[rows]]] -= self.qualities[places[rows]]
         typical = float(np.average(self.likeness, weights=self.weights))
         return 2 * (cross / weights * np.sqrt(typical / self.likeness) - typical) / (1 - typical)
 
@@ -78,17 +92,16 @@ class Voices:
         apart: (probes, probes) distance to add, for what else is known.
         There are at least `fewest` if there are probes enough.
         """
-        known, known_weights, known_voices = self._members()
-        if not known and not len(embeddings):
+        if not len(self) and not len(embeddings):
             return self
-        start = np.concatenate([known_voices, len(self) + np.arange(len(embeddings))])
-        points, weights = np.array([*known, *embeddings]), np.array([*known_weights, *qualities])
+        singly = self.beside(embeddings, qualities)
+        points, weights, start = singly.points, singly.qualities, singly.labels
         typical = typical_likeness(points, weights)
         labels = cluster(points, weights, start, typical, apart, fewest, least_weight)
-        voices = _pooled(points, weights, labels, typical)
+        voices = Voices(points, weights, labels, typical)
         fit = voices.fit(points)
         nearest = np.where((labels >= 0) | (fit.max(axis=1) > -STRANGER_DISTANCE / weights), fit.argmax(axis=1), -1)
-        refined = _pooled(points, weights, nearest, typical)
+        refined = Voices(points, weights, nearest, typical)
         return refined if len(refined) >= len(voices) else voices
 
     def unheard(self, embeddings: Floats) -> Booleans:
@@ -100,33 +113,23 @@ class Voices:
         if len(embeddings) < FEWEST_NEIGHBOURS:
             return np.ones(len(embeddings), bool)
         spread = 1 - np.quantile(np.einsum("nd,nd->n", embeddings[:-1], embeddings[1:]), ALIKE_NEIGHBOURS)
-        earlier = np.array([*self._members()[0], *embeddings])
+        earlier = self._followed_by(embeddings)
         cosines = np.tril(embeddings @ earlier.T, len(earlier) - len(embeddings) - 1)
         return cosines.max(axis=1) < 1 - REPEAT * spread if spread > LEAST_SPREAD else np.ones(len(embeddings), bool)
 
     def without(self, embeddings: Sequence[Floats]) -> "Voices":
         """The voices as they would be if these had never been heard."""
-        unheard = {embedding.tobytes() for embedding in embeddings}
-        points, weights, labels = self._members()
-        return _pooled(
-            points, weights, np.where([point.tobytes() in unheard for point in points], -1, labels), self.typical
-        )
+        unheard = np.isin(np.arange(len(self.points)), self.places(embeddings))
+        return Voices(self.points, self.qualities, np.where(unheard, -1, self.labels), self.typical)
 
-    def _members(self) -> tuple[list[Floats], list[float], Integers]:
-        """Every pool's embeddings and qualities, and the voice of each."""
-        points = [embedding for pool in self.pools for embedding in pool.embeddings]
-        weights = [quality for pool in self.pools for quality in pool.qualities]
-        return points, weights, np.repeat(np.arange(len(self)), [len(pool) for pool in self.pools])
+    def beside(self, embeddings: Floats, qualities: Floats) -> "Voices":
+        """These voices, and one more of each embedding."""
+        labels = np.concatenate([self.labels, len(self) + np.arange(len(embeddings))])
+        return Voices(self._followed_by(embeddings), np.concatenate([self.qualities, qualities]), labels, self.typical)
+
+    def _followed_by(self, embeddings: Floats) -> Floats:
+        return np.concatenate([part for part in (self.points, embeddings) if len(part)])
 
     def voiceprints(self, speakers: Integers) -> Floats:
         """(speakers, dimension), given each voice's speaker."""
         return unit_length(((np.arange(speakers.max() + 1)[:, None] == speakers) * self.weights) @ self.means)
-
-
-def _pooled(points: Floats | list[Floats], weights: Floats | list[float], labels: Integers, typical: float) -> Voices:
-    pools = []
-    for label in np.unique(labels[labels >= 0]):
-        pools.append(Pool(POOL_SIZE))
-        for index in np.flatnonzero(labels == label)[::-1]:  # newest first, so that it displaces an old equal
-            pools[-1].offer(points[index], float(weights[index]))
-    return Voices(pools, typical)

@@ -55,4 +55,4 @@ def as_voices(pools: Sequence[Pool]) -> tuple[list[int], Voices]:
     alike: list[Floats] = []
     for own in (np.array(pools[label].embeddings) for label in known if len(pools[label]) > 1):
         alike.extend(((own @ own.T).sum(axis=1) - 1) / (len(own) - 1))
-    return known, Voices([pools[label] for label in known], float(np.mean(alike)) if alike else 0.6)
+    return known, Voices.of([pools[label] for label in known], float(np.mean(alike)) if alike else 0.6)
