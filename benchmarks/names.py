@@ -1,6 +1,6 @@
 """How often an enrolled person gets their name, and a stranger someone else's.
 
-    python -m benchmarks.names tuning     # or reporting
+    python -m benchmarks.names tuning [ENCODER]    # or reporting; the encoders are those of benchmarks.wide
 
 Each person is enrolled from one recording, and looked for in all the others. `conversations` are real: there a person
 is enrolled from the first half of their speech and looked for in the second, and strangers come from other calls.
@@ -12,15 +12,14 @@ from itertools import permutations
 import numpy as np
 import soundfile as sf
 
+from benchmarks.wide import ENCODERS
 from speakerstitch import read_rttm
-from speakerstitch.core.voiceprint import Voiceprint
 from speakerstitch.evaluation import CachedEncoder
 from speakerstitch.models.encoders.checked import CheckedEncoder
-from speakerstitch.pipeline.naming.sampling import CLIPS
+from speakerstitch.pipeline.naming.sampling import CLIPS, voiceprint_of
 from speakerstitch.pipeline.naming.voiceprints import Voiceprints
 from tests.support import real_sets, wide_sets
 from tests.support.data import CACHE
-from tests.support.weights import campplus_onnx
 
 RATE, LEAST_CLIPS = 16000, 8  # about 20 s of turns
 
@@ -36,7 +35,7 @@ def clips_of(samples, turns, speaker):
 
 
 def voiceprint(encoder, clips):
-    return Voiceprint.of(encoder(list(clips[:: -(-len(clips) // CLIPS)])))
+    return voiceprint_of(list(clips[:: -(-len(clips) // CLIPS)]), encoder)
 
 
 def simulated(encoder, split):
@@ -49,19 +48,22 @@ def simulated(encoder, split):
             yield {name: voiceprint(encoder, own) for name, own in found.items() if len(own) >= LEAST_CLIPS}
 
 
-def conversations(encoder):
+def conversations(encoder, telephone=False):
     for real in real_sets.conversations():
-        samples = sf.read(real.file, dtype="float32")[0]
+        samples = sf.read((real.altered("telephone") if telephone else real).file, dtype="float32")[0]
         found = {(real.name, turn.speaker): clips_of(samples, real.turns, turn.speaker) for turn in real.turns}
         found = {name: own for name, own in found.items() if len(own) >= 4}
         for half in (0, 1):
             yield {name: voiceprint(encoder, np.array_split(own, 2)[half]) for name, own in found.items()}
 
 
-def score(encoder, recordings):
+def score(encoder, recordings, again=None):
+    """again: the same recordings through another line, to look in."""
     known, named, strangers, misnamed = 0, 0, 0, 0
-    for enrolled, heard in permutations(recordings, 2):
-        voices = Voiceprints(encoder.name, np.zeros(1), {name: [own] for name, own in enrolled.items()})
+    for first, second in permutations(range(len(recordings)), 2):
+        enrolled, heard = recordings[first], (again or recordings)[second]
+        people = {name: [own] for name, own in enrolled.items()}
+        voices = Voiceprints(encoder.name, np.zeros(1), people, encoder.distance_scale)
         names = voices.match(list(heard.values()))
         for label, person in enumerate(heard):
             if person in enrolled:
@@ -72,6 +74,10 @@ def score(encoder, recordings):
 
 
 if __name__ == "__main__":
-    model = CheckedEncoder(CachedEncoder(f"onnx:{campplus_onnx()}", "cpu", CACHE / "embeddings.sqlite"))
-    print("conversations:", score(model, list(conversations(model))))
+    spec = ENCODERS[sys.argv[2] if len(sys.argv) > 2 else "CAM++"]
+    model = CheckedEncoder(CachedEncoder(spec, "cpu", CACHE / "embeddings.sqlite"))
+    plain, phoned = list(conversations(model)), list(conversations(model, telephone=True))
+    print("conversations:", score(model, plain))
+    print("conversations, through a telephone:", score(model, phoned))
+    print("conversations, enrolled without it:", score(model, plain, phoned))
     print(f"{sys.argv[1]}:", score(model, list(simulated(model, sys.argv[1]))))

@@ -16,14 +16,20 @@ def likeness(pairs: Floats, weight: Floats, typical: float) -> Floats:
 
 
 class Voiceprint(NamedTuple):
-    """One person in one recording. mean: (dimension,) of their embeddings. likeness: the mean cosine between two."""
+    """One person in one recording. mean: (dimension,) of their embeddings. likeness: the mean cosine between two.
+
+    clips: how many there were, if that is known. narrow: of the same clips in a telephone's band, if they were at hand.
+    """
 
     mean: Floats
     likeness: float
+    clips: int | None = None
+    narrow: "Voiceprint | None" = None
 
     @classmethod
-    def of(cls, embeddings: Floats) -> "Voiceprint":
-        """embeddings: (clips, dimension)."""
+    def of(cls, embeddings: Floats, narrow: Floats | None = None) -> "Voiceprint":
+        """Both are (clips, dimension)."""
         count = len(embeddings)
         pairs = np.square(embeddings.sum(axis=0)).sum() - count
-        return cls(embeddings.mean(axis=0), float(likeness(pairs, np.array(count * (count - 1)), 0.65)))
+        alike = float(likeness(pairs, np.array(count * (count - 1)), 0.65))
+        return cls(embeddings.mean(axis=0), alike, count, None if narrow is None else cls.of(narrow))

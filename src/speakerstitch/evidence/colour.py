@@ -11,7 +11,8 @@ FRAME = 256
 HERTZ = np.fft.rfftfreq(FRAME, 1 / ENCODER_RATE)
 MIDDLE = (HERTZ > 400) & (HERTZ < 1500)  # which every line carries
 # An encoder ignores a filter, except where it takes the speech under the noise. So both get the same noise.
-NOISE_DB = -25.0
+NOISE_DB, LINE_NOISE_DB = -25.0, -60.0
+LINE = np.array([(200, 300, 3400, 3700), (0, 1, 1, 0)], float)  # Hz, and the gain there
 
 
 def colour(waveforms: Sequence[Floats]) -> Floats:
@@ -33,9 +34,16 @@ def mismatch(own: Floats, other: Floats) -> float:
 
 def equalised(waveforms: Sequence[Floats], own: Floats, other: Floats) -> list[Floats]:
     """Without what the other colour lacks."""
-    gains, random, found = 10 ** (-_difference(own, other).clip(0) / 20), np.random.default_rng(0), []
-    for waveform in waveforms:
-        spectrum = np.fft.rfft(waveform) * np.interp(np.fft.rfftfreq(len(waveform), 1 / ENCODER_RATE), HERTZ, gains)
-        filtered = np.fft.irfft(spectrum, len(waveform))
-        found.append(random.normal(filtered, filtered.std() * 10 ** (NOISE_DB / 20)).astype(np.float32))
-    return found
+    gains, random = 10 ** (-_difference(own, other).clip(0) / 20), np.random.default_rng(0)
+    return [_filtered(waveform, HERTZ, gains, NOISE_DB, random) for waveform in waveforms]
+
+
+def narrowed(waveform: Floats) -> Floats:
+    """Without what a telephone line lacks."""
+    return _filtered(waveform, *LINE, LINE_NOISE_DB, np.random.default_rng(0))
+
+
+def _filtered(waveform: Floats, hertz: Floats, gains: Floats, noise_db: float, random: np.random.Generator) -> Floats:
+    spectrum = np.fft.rfft(waveform) * np.interp(np.fft.rfftfreq(len(waveform), 1 / ENCODER_RATE), hertz, gains)
+    filtered = np.fft.irfft(spectrum, len(waveform))
+    return random.normal(filtered, filtered.std() * 10 ** (noise_db / 20)).astype(np.float32)

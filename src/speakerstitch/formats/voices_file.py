@@ -65,10 +65,15 @@ def _vector(values: Any) -> Floats:
 
 
 def _prints(name: str, entries: Any, dimension: int) -> list[Voiceprint]:
-    prints = [Voiceprint(_vector(entry["mean"]), float(entry["likeness"])) for entry in entries]
-    if not name.strip() or not prints or any(len(mean) != dimension or not 0 < own < 1 for mean, own in prints):
+    def read(entry: Any) -> Voiceprint:
+        mean, likeness, clips = _vector(entry["mean"]), float(entry["likeness"]), entry.get("clips")
+        if len(mean) != dimension or not 0 < likeness < 1 or not (clips is None or clips >= 1):
+            raise ValueError(f"the entry {name!r} is damaged")
+        return Voiceprint(mean, likeness, clips, read(entry["narrow"]) if "narrow" in entry else None)
+
+    if not name.strip() or not entries:
         raise ValueError(f"the entry {name!r} is damaged")
-    return prints
+    return list(map(read, entries))
 
 
 def add_voices(path: Path, added: VoicesFile, rename: Callable[[VoicesFile], dict[str, str]] | None = None) -> None:
@@ -96,10 +101,13 @@ def _write(path: Path, voices: VoicesFile) -> None:
     def numbers(vector: Floats) -> list[float]:
         return [round(value, 6) for value in vector.tolist()]
 
+    def entry(own: Voiceprint) -> dict[str, Any]:
+        fields = {"likeness": round(own.likeness, 6), "clips": own.clips, "mean": numbers(own.mean)}
+        return {key: value for key, value in {**fields, "narrow": own.narrow and entry(own.narrow)}.items() if value}
+
     encoder = {"name": voices.encoder, "signature": numbers(voices.signature)}
     people = [
-        f"  {json.dumps(name, ensure_ascii=False)}: "
-        + json.dumps([{"likeness": round(own, 6), "mean": numbers(mean)} for mean, own in prints])
+        f"  {json.dumps(name, ensure_ascii=False)}: {json.dumps(list(map(entry, prints)))}"
         for name, prints in voices.people.items()
     ]
     text = (

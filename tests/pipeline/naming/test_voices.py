@@ -1,17 +1,21 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile as sf
 
 from speakerstitch import InputError, enroll, stitch
+from speakerstitch.core.voiceprint import Voiceprint
+from speakerstitch.evaluation.acoustics import telephoned
 from speakerstitch.formats.rttm import read_rttm
-from speakerstitch.formats.voices_file import read_voices
+from speakerstitch.formats.voices_file import add_voices, read_voices
 from tests.support.command import assert_refused, run_here
 from tests.support.data import shared_data
 from tests.support.docs import run_snippets
 from tests.support.example import RATE, SEGMENTS, segments, sources, spectrum
 from tests.support.separated import campplus, separated
+from tests.support.sets import longest_chapter
 
 WOMAN = SEGMENTS.parent / "sources" / "woman.flac"
 FORMAT_1 = """{"format": 1,
@@ -26,7 +30,55 @@ def test_format_1_opens_whole(tmp_path):
     (tmp_path / "voices.json").write_text(FORMAT_1, encoding="utf-8-sig", newline="\r\n")
     voices = read_voices(tmp_path / "voices.json")
     assert (voices.encoder, voices.signature.tolist()) == ("builtin", pytest.approx([0.6, 0.8]))
-    assert [(mean.tolist(), own) for mean, own in voices.people["Zoë"]] == [([0.5, 0.25], 0.7), ([0.25, 0.5], 0.6)]
+    prints = [(own.mean.tolist(), *own[1:]) for own in voices.people["Zoë"]]
+    assert prints == [([0.5, 0.25], 0.7, None, None), ([0.25, 0.5], 0.6, None, None)]
+
+
+def test_adding_to_a_file_keeps_old_prints_as_they_were_and_new_ones_whole(tmp_path):
+    (file := tmp_path / "voices.json").write_text(FORMAT_1, encoding="utf-8")
+    added = Voiceprint.of(np.array([[1, 0], [0.6, 0.8]]), np.array([[0, 1], [0.6, 0.8]]))
+    add_voices(file, replace(read_voices(file), people={"Ada": [added]}))
+    assert json.loads(file.read_bytes())["people"]["Zoë"] == json.loads(FORMAT_1)["people"]["Zoë"]
+    (stored,) = read_voices(file).people["Ada"]
+    assert [*stored.mean, stored.clips, *stored.narrow.mean] == pytest.approx([0.8, 0.4, 2, 0.3, 0.9])
+
+
+@pytest.mark.parametrize("field", ['"clips": 0', '"clips": "two"', '"narrow": 1', '"narrow": {"likeness": 0.5}'])
+def test_a_damaged_print_is_refused(tmp_path, field):
+    (file := tmp_path / "voices.json").write_text(FORMAT_1.replace('"likeness"', f'{field}, "likeness"'), "utf-8")
+    with pytest.raises(InputError, match=r"voices\.json is not a voices file"):
+        read_voices(file)
+
+
+@pytest.mark.parametrize("phoned", ["enrolment", "recording"])
+def test_someone_is_named_with_a_telephone_on_one_side_only(tmp_path, phoned):
+    def speech(name, side):
+        files = longest_chapter(sorted((shared_data() / "speech" / "eval" / name).rglob("*.opus")))
+        whole = np.concatenate([sf.read(file, dtype="float32")[0] for file in files[:16]])
+        part = whole[: 30 * RATE] if side == "enrolment" else whole[-32 * RATE :]
+        return telephoned(part).astype(np.float32) if side == phoned else part
+
+    options = {"voices": tmp_path / "voices.json", "encoder": campplus()}
+    for name in ("1988", "2277"):
+        enroll(name, speech(name, "enrolment"), sample_rate=RATE, **options)
+    heard = np.concatenate([speech(name, "recording") for name in ("1988", "6313")]).reshape(-1, 1, 4 * RATE)
+    assert stitch(heard, RATE, 4, speakers=2, **options).speakers == ["1988", "speaker_00"]
+
+
+def test_a_stranger_from_another_telephone_call_gets_no_name(tmp_path):
+    def phoned(name):
+        turns = read_rttm(shared_data() / "conversations" / name / "reference.rttm")
+        samples = telephoned(sf.read(shared_data() / "conversations" / name / "mixture.flac")[0]).astype(np.float32)
+        own = [samples[round(turn.start * RATE) : round(turn.end * RATE)] for turn in turns if turn.speaker == "A"]
+        return np.concatenate(own)
+
+    options = {"voices": tmp_path / "voices.json", "encoder": campplus()}
+    enroll("Ada", phoned("jengkek-001"), sample_rate=RATE, **options)
+    found = [
+        stitch(phoned(name)[: 12 * RATE].reshape(-1, 1, 4 * RATE), RATE, 4, speakers=1, **options).speakers
+        for name in ("jengkek-001", "intro-001", "liau-001")
+    ]
+    assert found == [["Ada"], ["speaker_00"], ["speaker_00"]]
 
 
 def test_two_entries_given_one_name_are_one_person(tmp_path):

@@ -78,7 +78,7 @@ def _check_alone(evidence: Evidence, name: str) -> None:
         return
     first, second = sample_speakers(evidence, alignment)
     changes = sum(before.speaker != after.speaker for before, after in pairwise(turns))
-    if first and second and distance(first, [second]) > (TAKING_TURNS if changes >= FEWEST_CHANGES else TWO_PEOPLE):
+    if first and second and distance(first, second) > (TAKING_TURNS if changes >= FEWEST_CHANGES else TWO_PEOPLE):
         raise InputError(
             f"{name} has more than one voice, the second for {min(talk.values()):.0f} s; "
             "give a recording of one person, such as their track from `separate`"

@@ -1,5 +1,6 @@
 """A voiceprint for each speaker of an alignment, from their cleanest speech. It works after any method."""
 
+from collections.abc import Callable
 from heapq import nlargest
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from speakerstitch.alignment.dynamic.probes import PROBE_SECONDS
 from speakerstitch.core.alignment import Alignment
 from speakerstitch.core.arrays import runs
-from speakerstitch.core.types import UNASSIGNED
+from speakerstitch.core.types import UNASSIGNED, Floats
 from speakerstitch.core.voiceprint import Voiceprint
 from speakerstitch.evidence.base import Clip, Evidence, Span
+from speakerstitch.evidence.colour import narrowed
 
 CLIPS = 12  # per speaker
 SHORTEST_CLIP = 0.5  # seconds
@@ -32,7 +34,12 @@ def sample_speakers(evidence: Evidence, alignment: Alignment) -> list[Voiceprint
             candidates[speaker].append((own.sum() * clarity, clip))
             if len(candidates[speaker]) > 2 * CLIPS:
                 candidates[speaker] = _best(candidates[speaker])
-    return [Voiceprint.of(evidence.embed([clip for _, clip in _best(own)])) if own else None for own in candidates]
+    sounds = ([evidence.waveform(clip) for _, clip in _best(own)] for own in candidates)
+    return [voiceprint_of(own, evidence.encode) if own else None for own in sounds]
+
+
+def voiceprint_of(waveforms: list[Floats], encode: Callable[[list[Floats]], Floats]) -> Voiceprint:
+    return Voiceprint.of(encode(waveforms), encode(list(map(narrowed, waveforms))))
 
 
 def _best(candidates: list[tuple[float, Clip]]) -> list[tuple[float, Clip]]:
