@@ -12,7 +12,6 @@ from itertools import permutations
 import numpy as np
 import soundfile as sf
 
-from benchmarks.wide import ENCODERS
 from speakerstitch import read_rttm
 from speakerstitch.evaluation import CachedEncoder
 from speakerstitch.models.encoders.checked import CheckedEncoder
@@ -20,6 +19,7 @@ from speakerstitch.pipeline.naming.sampling import CLIPS, voiceprint_of
 from speakerstitch.pipeline.naming.voiceprints import Voiceprints
 from tests.support import real_sets, wide_sets
 from tests.support.data import CACHE
+from tests.support.weights import real_encoder
 
 RATE, LEAST_CLIPS = 16000, 8  # about 20 s of turns
 
@@ -74,7 +74,7 @@ def score(encoder, recordings, again=None):
 
 
 if __name__ == "__main__":
-    spec = ENCODERS[sys.argv[2] if len(sys.argv) > 2 else "CAM++"]
+    spec = real_encoder(sys.argv[2] if len(sys.argv) > 2 else "CAM++")
     model = CheckedEncoder(CachedEncoder(spec, "cpu", CACHE / "embeddings.sqlite"))
     plain, phoned = list(conversations(model)), list(conversations(model, telephone=True))
     print("conversations:", score(model, plain))

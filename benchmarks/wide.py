@@ -20,14 +20,8 @@ from speakerstitch.evaluation.der import DiarizationErrors
 from speakerstitch.evaluation.separation import Separation
 from tests.support import real_sets, wide_sets
 from tests.support.data import CACHE
-from tests.support.weights import campplus_onnx
+from tests.support.weights import real_encoder
 
-ENCODERS = {
-    "CAM++": f"onnx:{campplus_onnx()}",
-    "signed": f"onnx:{campplus_onnx(signed=True)}",
-    "GE2E": "python:tests.support.ge2e:encode",
-    "builtin": "builtin",
-}
 WAYS = {"dynamic": {"speakers": None}, "with the count": {}, "kmeans": {"method": "kmeans"}}
 
 
@@ -36,7 +30,7 @@ def ways(encoder):
 
 
 def real(encoder):
-    model = CachedEncoder(ENCODERS[encoder], "cpu", CACHE / "embeddings.sqlite")
+    model = CachedEncoder(real_encoder(encoder), "cpu", CACHE / "embeddings.sqlite")
     for way, options in ways(encoder).items():
         total, right = DiarizationErrors(), 0
         for own in real_sets.conversations():
@@ -46,7 +40,7 @@ def real(encoder):
 
 
 def simulated(split, encoder):
-    bench, outputs = Bench(ENCODERS[encoder], cache=CACHE / "embeddings.sqlite"), []
+    bench, outputs = Bench(real_encoder(encoder), cache=CACHE / "embeddings.sqlite"), []
     totals = defaultdict(lambda: np.zeros(len(ways(encoder)) + 3, int))
     for kind, recording in wide_sets.recordings(split):
         with bench.trial(recording, Separation()) as trial:

@@ -78,3 +78,9 @@ def fetch_segmenter():
     env = os.environ | {"HF_HUB_OFFLINE": "0"}
     if (done := subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)).returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(done.stderr.splitlines()[-1])
+
+
+def real_encoder(name):
+    """The SPEC of CAM++, signed (CAM++ without its last ReLU), GE2E or builtin."""
+    others = {"GE2E": "python:tests.support.ge2e:encode", "builtin": "builtin"}
+    return others.get(name) or f"onnx:{campplus_onnx({'CAM++': False, 'signed': True}[name])}"

@@ -1,8 +1,8 @@
-"""Fit the same-person model and the confidence with CAM++, and write alignment/dynamic/fitted.json.
+"""Fit the same-person model and the confidence, and write alignment/dynamic/fitted.json.
 
     OMP_NUM_THREADS=1 python -m training.same_person
 
-The first run makes and encodes about 840 recordings, which takes over an hour. They are explored with the weights
+The first run makes and encodes about 840 recordings, which takes about 70 minutes. They are explored with the weights
 in place, so delete .cache/same-person/ after a change to the method, and expect slightly other weights.
 """
 
@@ -16,10 +16,6 @@ from scipy.special import expit
 
 from speakerstitch.alignment.dynamic import fitted
 from speakerstitch.core.types import Floats
-from speakerstitch.evaluation import CachedEncoder
-from speakerstitch.models.encoders.checked import CheckedEncoder
-from tests.support.data import CACHE
-from tests.support.weights import campplus_onnx
 from training.same_person.cases import GROUPS
 from training.same_person.examples import Example, outputs_of, pairs_of
 from training.same_person.studies import Study, studies
@@ -33,19 +29,23 @@ WEIGHTS = {
     "excerpts-windows": 3,
     "altered-windows": 1.5,
 }  # real ones are few
+HEARD_BY = {"CAM++": list(GROUPS), "signed": ["quiet", "hard", "alone", *WEIGHTS]}
 RIDGE = 0.3
 ROUNDS = 2  # since the order of the merges depends on the weights
 # All other terms can only speak for one person, or for a right label, whatever the recordings suggest.
 EITHER_WAY = {
     "one",
+    "only two",
     "groups",
-    "smaller weight",
+    "groups, for long",
+    "probes",
+    "attested",
     "larger weight",
-    "seconds",
-    "long",
     "quality",
     "windows",
 }
+# Set by hand: few of these recordings have a lone talker who varies much, and many have two people on one spot.
+LEAST = {"the only seat": 2.5}
 CUES = ("seat", "ripple", "timbre", "pitch", "stranger")  # a term with one of these words needs audio
 
 
@@ -59,18 +59,17 @@ def fit(examples: list[Example], without: Iterable[str] = ()) -> dict[str, float
         total = weights @ (np.logaddexp(0, odds) - answers * odds) + RIDGE / 2 * found @ found
         return total, terms.T @ (weights * (expit(odds) - answers)) + RIDGE * found
 
-    bounds = [(None if name in EITHER_WAY else 0, None) for name in names]
+    bounds = [(None if name in EITHER_WAY else LEAST.get(name, 0), None) for name in names]
     best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12)
     return {name: round(weight, 3) for name, weight in zip(names, best.x.tolist(), strict=True) if weight}
 
 
 def main() -> None:
-    encoder = CheckedEncoder(CachedEncoder(f"onnx:{campplus_onnx()}", "cpu", CACHE / "embeddings.sqlite"))
-
     def gathered(examples_of: Callable[[Study], Iterator[Example]], weights: dict[str, float]) -> list[Example]:
         return [
             example._replace(weight=example.weight * weights.get(group, 1))
-            for group in GROUPS
+            for encoder, groups in HEARD_BY.items()
+            for group in groups
             for study in studies(group, encoder)
             for example in examples_of(study)
         ]

@@ -14,9 +14,7 @@ from speakerstitch.core.types import UNASSIGNED
 from speakerstitch.evaluation.scoring import judge
 from training.same_person.studies import GROUPING, Study
 
-SCALES = {1.0: 1.0, 0.75: 0.25, 1.35: 0.25}  # on all distances, as another encoder would, and the weight of each
-DISGUISE_FOLLOWS = 0.75  # how much of that a disguise would show
-LONE_READER = {1.6: 1.5}  # too, since someone who talks freely varies more than one who reads
+LONE_SCALE, LONE_WEIGHT = 1.6, 1.5  # a lone reader is also seen with larger distances, since free talk varies more
 IN_REACH = 1.0  # log odds under the best merge; a right merge further down would not have been chosen yet
 
 
@@ -30,11 +28,11 @@ class Example(NamedTuple):
 def pairs_of(study: Study) -> Iterator[Example]:
     """The pairs that grouping meets if it makes only right merges, the likeliest first. More speech weighs more."""
     heard = study.heard
-    for scale, weight in (
-        SCALES | (LONE_READER if study.truth.shape[1] == 1 and study.claimed is not None else {})
-    ).items():
-        pairs, groups = Pairs(heard.voices, heard.contacts, heard.equalised, scale), np.arange(len(heard.voices))
-        pairs.to_stranger *= scale ** (DISGUISE_FOLLOWS * (scale in SCALES))
+    views = [(Pairs(heard.voices, heard.contacts, heard.equalised), 1.0)]
+    if study.truth.shape[1] == 1 and study.claimed is not None:
+        views.append((Pairs(heard.voices, heard.contacts, heard.equalised, LONE_SCALE), LONE_WEIGHT))
+    for pairs, weight in views:
+        groups = np.arange(len(heard.voices))
         met = set()
         while count := groups.max():
             members = np.eye(count + 1)[groups].T
@@ -47,7 +45,7 @@ def pairs_of(study: Study) -> Iterator[Example]:
             for pair in np.argwhere(np.triu(~same | (odds >= right.max() - IN_REACH), 1)):
                 if (key := members[pair].tobytes()) not in met:
                     met.add(key)
-                    stake = np.sqrt(min(*seconds[pair], 60) + 1) / 3 * np.clip(2 * purity[pair].min() - 0.8, 0.1, 1)
+                    stake = (min(*seconds[pair], 60) + 1) / 9 * np.clip(2 * purity[pair].min() - 0.8, 0.1, 1)
                     own = {name: term[*pair] if np.ndim(term) else term for name, term in terms.items()}
                     yield Example(own, same[*pair], weight * stake, cued[*pair])
             if right.max() == -np.inf:

@@ -12,9 +12,11 @@ from speakerstitch.alignment.dynamic.finding import Heard, explored
 from speakerstitch.alignment.dynamic.graph import Graph
 from speakerstitch.alignment.dynamic.survey import Survey, surveys_of
 from speakerstitch.core.types import Floats, Integers
+from speakerstitch.evaluation import CachedEncoder
 from speakerstitch.evidence.base import Clip, Evidence
 from speakerstitch.models.encoders.checked import CheckedEncoder
 from tests.support.data import CACHE
+from tests.support.weights import real_encoder
 from training.same_person.cases import GROUPS
 
 GROUPING = DynamicMethod().grouping(Settings())
@@ -59,9 +61,11 @@ def studied(
     return Study(blocks, surveys, heard, truth, claimed)
 
 
-def studies(group: str, encoder: CheckedEncoder) -> Iterator[Study]:
+def studies(group: str, name: str) -> Iterator[Study]:
+    """name: the encoder's."""
+    encoder = CheckedEncoder(CachedEncoder(real_encoder(name), "cpu", CACHE / "embeddings.sqlite"))
     for case in GROUPS[group]():
-        if not (kept := CACHE / "same-person" / group / f"{case.name}.pickle").exists():
+        if not (kept := CACHE / "same-person" / name / group / f"{case.name}.pickle").exists():
             with case.open(encoder) as (evidence, claimed):
                 blocks, surveys = zip(*surveys_of(evidence), strict=True)
                 voices = explored(surveys, GROUPING)

@@ -21,11 +21,3 @@ def cheapest_joined(groups: Integers, costs: Floats) -> Any:
     """One step of bottom-up merging. groups: each item's, from 0 up. costs: (groups, groups), infinite if barred."""
     gone, kept = np.unravel_index(costs.argmin(), costs.shape)
     return np.unique(np.where(groups == gone, kept, groups), return_inverse=True)[1]
-
-
-def between_groups(distances: Floats, groups: Integers) -> Floats:
-    """(items, items) -> (groups, groups): that of their nearest two, and infinite on the diagonal."""
-    for _ in range(2):
-        distances = np.array([distances[groups == group].min(axis=0) for group in range(groups.max() + 1)]).T
-    np.fill_diagonal(distances, np.inf)
-    return distances

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from speakerstitch.alignment.dynamic.graph import Graph
 from speakerstitch.alignment.dynamic.seats import Seats
 from speakerstitch.alignment.dynamic.survey import Survey
 from speakerstitch.core.threads import small_matrices
@@ -42,11 +43,16 @@ class Contacts:
         periods = np.unique(graph.start[graph.lead] // PERIOD_SECONDS, return_inverse=True)[1]
         talk = (np.arange(periods.max(initial=-1) + 1)[:, None] == periods) * graph.seconds @ sure
         self.talk = np.vstack([self.talk, talk])
-        pairs, weights = graph.at_once
-        power = np.sort(graph.power[pairs], axis=0)
-        overlaps = (sure[pairs[0]].T * np.maximum(-weights, 0) * (power[0] > GHOSTLY * power[1])) @ sure[pairs[1]]
-        self.overlaps += overlaps + overlaps.T
+        self.overlaps += overlaps_of(graph, sure)
         return self
+
+
+def overlaps_of(graph: Graph, sure: Floats) -> Floats:
+    """sure: (nodes, labels), 1 where a node has that label -> (labels, labels) log odds, from talking at once."""
+    pairs, weights = graph.at_once
+    power = np.sort(graph.power[pairs], axis=0)
+    overlaps = (sure[pairs[0]].T * np.maximum(-weights, 0) * (power[0] > GHOSTLY * power[1])) @ sure[pairs[1]]
+    return overlaps + overlaps.T
 
 
 def taking_turns(talk: Floats) -> Floats:

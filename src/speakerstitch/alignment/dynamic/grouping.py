@@ -14,7 +14,6 @@ from speakerstitch.core.matching import cheapest_joined
 from speakerstitch.core.types import Floats, Integers
 
 NEW_PERSON = 0.66  # the setting at which distances are as they were in the fit
-LEAN = 0.4  # log odds, beyond two groups: real recordings that a fit has not seen are split more often than merged
 LEAST_SECOND_VOICE = 2.0  # full probes
 # A count that is asked for leaves the least plain pairs apart. It would rather go short than split much speech, since
 # whoever was missed has seldom said more than a few seconds. Set on the recordings of training/same_person.
@@ -51,7 +50,6 @@ class Grouping:
         speakers, doubts = np.arange(len(pairs.voices)), np.zeros(len(pairs.voices))
         while True:
             odds, spoken = pairs.log_odds(speakers), np.bincount(speakers, pairs.seconds)
-            odds += LEAN * (len(odds) > 2)
             stakes, smaller = np.minimum.outer(spoken, spoken), spoken[:, None] <= spoken
             if len(odds) <= self.fewest:
                 is_plain = odds > PLAIN + np.log(np.maximum(stakes / FITTED_SECONDS, 1))

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from speakerstitch.alignment.dynamic.beliefs import NOBODY, STRANGER, sigmoid
+from speakerstitch.alignment.dynamic.contacts import overlaps_of
 from speakerstitch.alignment.dynamic.fitted import Terms, log_odds
 from speakerstitch.alignment.dynamic.survey import Survey
 from speakerstitch.core.alignment import Alignment, Piece
+from speakerstitch.core.threads import small_matrices
 from speakerstitch.core.types import UNASSIGNED, Floats, Integers
 from speakerstitch.evidence.base import Observation
 
@@ -47,6 +49,7 @@ def as_alignment(decisions: list[Decision], voiceprints: Floats | None = None) -
 class Labeller:
     """beliefs: (nodes, speakers + 2). doubts: (nodes,), the chance that each one's voice was grouped wrongly."""
 
+    @small_matrices()
     def __init__(self, survey: Survey, beliefs: Floats, doubts: Floats | None = None) -> None:
         self._doubts = (np.zeros(len(beliefs)) if doubts is None else doubts)[survey.graph.node]
         self._graph, self._observations = survey.graph, survey.evidence.observations
@@ -56,6 +59,9 @@ class Labeller:
         # A stranger who never got a pool goes to whoever is nearest.
         self._speakers = (believed[:, :STRANGER] + 1e-30) / (self._known[:, None] + 1e-30)
         self._energy = self._graph.energy / survey.reference()[self._graph.node]
+        sure = (beliefs[:, :STRANGER] > 0.5).astype(float)
+        # A speaker who often talks over themselves is two people.
+        self._crowded = overlaps_of(self._graph, sure).diagonal() / (self._graph.seconds @ sure + 5)
 
     def decide(self, segment: int, outputs: int = 0) -> Decision:
         """outputs: how many the decision is for, if more than the segment has."""
@@ -89,7 +95,7 @@ class Labeller:
             terms = {
                 "one": 1.0,
                 "main speaker": _logit(mass.max()),
-                "known voice": _logit(known),
+                "one person": -np.log1p(10 * self._crowded[mass.argmax()]),
                 "grouping": _logit(grouped),
                 "all three": _logit(mass.max() * known * grouped),
                 "clarity": _logit(weights @ graph.clarity[graph.node[own]]),

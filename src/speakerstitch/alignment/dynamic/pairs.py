@@ -6,16 +6,16 @@ No term is a plain cosine, since encoders differ widely in theirs.
 import numpy as np
 
 from speakerstitch.alignment.dynamic.contacts import Contacts, pitch_distances, taking_turns
-from speakerstitch.alignment.dynamic.distances import SMALL_CLUSTER, distances
+from speakerstitch.alignment.dynamic.distances import distances
 from speakerstitch.alignment.dynamic.fitted import Terms, log_odds
 from speakerstitch.alignment.dynamic.voices import Voices
-from speakerstitch.core.matching import between_groups
 from speakerstitch.core.types import Booleans, Floats, Integers
 
 # The numbers in this module only shape the terms. A change to any of them needs a new fit.
 EQUALISING = 0.1  # the distance that it takes off anyone's
-STRANGER_RANGE = (1.1, 3.0)  # of distances; some encoders see through a disguise, and some make too much of it
+STRANGER_RANGE = (0.8, 3.0)  # of distances; some encoders see through a disguise, and some make too much of it
 MOST_FORGIVEN = 0.7  # of a distance, for an encoder with a wider scale, so that clear voices stay clear
+WITNESS_WEIGHT = 1.5  # full probes, from which a third group is compared with
 PRE_EMPHASIS = 3.5  # the log power that it takes off the bass in a window's timbre
 MIDDLE_BANDS = slice(8, 44)  # of the timbre, which every line carries
 
@@ -57,59 +57,48 @@ class Pairs:
         weights, seconds = self.voices.weights @ members, self.seconds @ members
         shares = members * self.voices.weights[:, None] / weights
         spoken = np.log(_smaller(seconds).clip(0.5, 60) / 0.5) / np.log(120)
+        # These level off early, or the odds would go on falling in recordings longer than those of the fit.
+        probes = np.log(_smaller(weights).clip(0.2, 6) / 0.2) / np.log(30)
         prior = {
             "one": 1.0,
+            "only two": float(count == 2),
             "groups": np.log(count),
-            # These level off early, or the odds would go on falling in recordings longer than those of the fit.
-            "smaller weight": np.log(_smaller(weights).clip(0.2, 6)),
-            "seconds": np.log(_smaller(seconds).clip(0.5, 15)),
-            "long": spoken,
+            "groups, for long": np.log(count) * spoken,
+            "probes": probes,
+            "attested": probes * spoken,
             "larger weight": np.log(np.maximum.outer(weights, weights).clip(0.5, 40)),
             "quality": _smaller(self._qualities @ shares),
             "windows": float(not self._contacts.separated),
         }
-        sound = self._sound(groups, shares, weights, spoken)
-        meetings = self._meetings(members, sound["near"])
+        apart, to_stranger = shares.T @ self._distances @ shares, shares.T @ self.to_stranger @ shares
+        sound = _sound(_nearness(apart), weights, prior["attested"])
+        meetings = self._meetings(members, sound["near"], spoken)
         pitches = members.T @ self._contacts.pitches
-        alike = (1 - shares.T @ (self._distances / self.to_stranger) @ shares).clip(-1, 1.1)
+        # Their cosine, on a scale from a disguise's to 1.
+        alike = ((to_stranger - apart) / (to_stranger + 2)).clip(-0.3, 0.7)
         cues = {
-            "nearer than a stranger, for long": (alike - 0.5) * spoken,
+            "nearer than a stranger, if attested": alike * prior["attested"],
             # A raised voice moves the embedding too, so the distance says most at one pitch.
             "near, at one pitch": -sound["near"] * np.log((pitch_distances(pitches) + 0.1) / 1.1),
-            **self._place(members, shares, prior, meetings),
+            **self._place(members, shares, spoken, meetings),
         }
         known = pitches.any(axis=1) & bool(self._contacts.disguises)
         return {**prior, **sound, **meetings, **cues}, np.outer(known, known)
 
-    def _sound(self, groups: Integers, shares: Floats, weights: Floats, spoken: Floats) -> Terms:
-        near = _nearness(shares.T @ self._distances @ shares)
-        # A person's voices form a chain rather than a ball, so the nearest two count too, if they are well attested.
-        nearest = between_groups(self._distances + SMALL_CLUSTER / _smaller(self.voices.weights), groups)
-        others = np.sqrt(np.outer(weights, weights)) * (1 - np.eye(len(weights))) + 1e-9
-        return {
-            "near": near.clip(-0.4),
-            "near for long": near * spoken,
-            "very near for long": near.clip(0) * spoken,
-            "nearer at their nearest": (_nearness(nearest) - near).clip(0),
-            # An encoder, a room or a line moves everyone's distances together.
-            "nearer than usual": near - np.average(near, weights=others),
-        }
-
-    def _meetings(self, members: Floats, near: Floats) -> Terms:
+    def _meetings(self, members: Floats, near: Floats, spoken: Floats) -> Terms:
         contacts = self._contacts
         overlaps = members.T @ contacts.overlaps @ members
         totals, at_once = overlaps.sum(axis=1), np.log1p(overlaps / 3)
         never = (np.log1p(np.outer(totals, totals) / (totals.sum() + 1) / 3) - 1.5 * at_once).clip(0)
-        mistaken = _smaller(15 + 0.3 * self.seconds @ members + 0.1 * totals + 0.5 * overlaps.trace())
         return {
             # A segmenter often has one person as two at once, so only a separator's overlaps count against a merge.
             "seldom at once, if unlike": -at_once * np.interp(near, (-0.2, 0.3), (1, 0)) * contacts.separated,
-            "at once by mistake": -np.log1p((overlaps / mistaken) ** 2) * contacts.separated,
+            "seldom at once, for long": -at_once * spoken * contacts.separated,
             "never at once": never,
             "in succession": -taking_turns(contacts.talk @ members),
         }
 
-    def _place(self, members: Floats, shares: Floats, prior: Terms, meetings: Terms) -> Terms:
+    def _place(self, members: Floats, shares: Floats, spoken: Floats, meetings: Terms) -> Terms:
         contacts, (alike, steadiness) = self._contacts, self._seats
         ripples, steady = shares.T @ alike @ shares, _smaller(steadiness @ shares).clip(0, 0.6) / 0.6
         timbres = members.T @ contacts.timbres / (contacts.talk.sum(axis=0) @ members + 0.1)[:, None]
@@ -124,19 +113,41 @@ class Pairs:
         own = seat * unshared * full
         fine = -np.log(_apart(np.diff(timbres[:, MIDDLE_BANDS])) + 0.05) * (1 - many)
         return {
-            "a seat of their own": own * (prior["larger weight"] - np.log(6)).clip(0),
-            "a seat of their own, among many": own * prior["long"] * many,
+            "the only seat": own * everyone * spoken,
+            "a seat of their own, among many": own * spoken * many,
             "one seat by turns": own * -meetings["in succession"],
-            "no shared seat": (unshared - 1) * seat * many,
             "no loudspeaker's seat": (full - 1) * seat * many,
             # Callers share a loudspeaker, so one steady seat counts only if the overlaps agree.
             "one ripple": ripples * (1 - steady),
             "one seat, never at once": ripples * np.tanh(meetings["never at once"] / 2),
-            "no two seats": -np.interp(steady, (0.17, 0.42), (0, 1)) * np.interp(ripples, (0.2, 0.4), (1, 0)),
+            # Where people keep still, one person is seldom heard at length in two voices.
+            "no steady seats, for long": -steady * spoken,
             "timbre, among many": -np.log(_apart(timbres) + 0.2) * many,
             "fine timbre, among few": fine,
             "fine timbre, if steady": fine * steady,
         }
+
+
+def _sound(near: Floats, weights: Floats, attested: Floats) -> Terms:
+    """An encoder, a room or a line moves everyone's distances together, so they are also held against each other."""
+    off = 1 - np.eye(len(weights))
+    witnesses = weights * (weights > WITNESS_WEIGHT)
+    thirds = witnesses.sum() - np.add.outer(witnesses, witnesses)
+    # For each two, how near the lighter comes to any third, and how their nearness to the thirds differs.
+    rivals = np.where(off * witnesses > 0, near, near.min())
+    best, second = np.sort(np.pad(rivals, ((0, 0), (1, 0)), "minimum"))[:, :-3:-1].T[:, :, None]
+    nearest = np.where(rivals == best, second, best)
+    nearest = np.where(weights[:, None] < weights, nearest, nearest.T)
+    products = (near * off * witnesses) @ (near * off).T
+    squares = np.add.outer(*[products.diagonal()] * 2) - 2 * products - near**2 * np.add.outer(witnesses, witnesses)
+    differing = np.sqrt(squares.clip(0) / np.maximum(thirds, WITNESS_WEIGHT))
+    return {
+        "near": near.clip(-0.4),
+        "not far, if attested": (near + 0.4).clip(max=0) * attested,
+        "nearer than usual": near - np.average(near, weights=np.sqrt(np.outer(weights, weights)) * off + 1e-9),
+        "nearer than any third": (near - np.maximum(nearest, nearest.T)) * (thirds > WITNESS_WEIGHT),
+        "alike to thirds": (0.15 - differing) * (thirds > WITNESS_WEIGHT),
+    }
 
 
 def _smaller(values: Floats) -> Floats:

@@ -23,7 +23,7 @@ STANDS_OUT = 0.8  # ...by this much, from every other speaker of the recording
 SURELY_SAME = 0.3  # for joining two entries for good
 ON_A_LINE = 0.6  # a voice that a telephone's band moves by less has already been through one
 # On a line, a few clips are often like a stranger's by chance, and two people are nearer if both are on one.
-FEW_CLIPS, BOTH_ON_LINES = 1.2, 1.3  # added, over the number of clips; and a factor
+FEW_CLIPS, BOTH_ON_LINES = 1.2, 1.25  # added, over the number of clips; and a factor
 
 
 @dataclass
