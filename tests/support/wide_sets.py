@@ -37,8 +37,8 @@ KINDS = {
     "short": ("shifting",),
     "many": ("shifting",),
 }
-ROUNDS = {"training": range(14), "tuning": range(11), "reporting": range(10, 15), "quiet": range(5)}
-WITHOUT_ROOM = 17  # the turn from which a line changes with no room behind it
+ROUNDS = {"training": range(14), "tuning": range(11), "reporting": range(15, 20), "quiet": range(5)}
+WITHOUT_ROOM = 17  # the turn of `quiet` from which a line changes with no room behind it
 ROOMS = {"training": ("lab-000", "lab-100"), "tuning": ("lab-050",), "reporting": ("office",)}
 SITES = {"training": ("TS",), "tuning": ("ES",), "reporting": ("IB", "IS")}
 READERS = {"tuning": data.TUNING_WOMEN + data.TUNING_MEN, "reporting": data.REPORTING_WOMEN + data.REPORTING_MEN}
@@ -73,6 +73,7 @@ def cast(split, kind, speakers, duration, random):
 
 
 def recipe(split, kind, turn, random):
+    is_roomless = (split, kind) == ("quiet", "changing") and turn >= WITHOUT_ROOM
     snr_db, split = ((25, 45), "tuning") if split == "quiet" else ((10, 30), split)
     fewest, most = {"many": (8, 16), "loudspeaker": (3, 6), "changing": (1, 3), "replies": (2, 3)}.get(kind, (2, 5))
     speakers = int(random.integers(1, 4) if kind == "short" else random.integers(fewest, most + 1))
@@ -84,7 +85,7 @@ def recipe(split, kind, turn, random):
     vox = [file for file in timings if file.name.startswith("vox")][list(ROUNDS).index(split) :: 3]
     timings = vox if random.random() < 0.5 else [file for file in timings if file.name.startswith(SITES[split])]
     measured = [audio_under(data.DATA / "rooms" / room) for room in ROOMS[split]] if turn % 2 or kind == "many" else ()
-    conditions = KINDS[kind] + ("close",) * (kind == "changing" and turn >= WITHOUT_ROOM)
+    conditions = KINDS[kind] + ("close",) * is_roomless
     if split == "training" and random.random() < 0.4:
         conditions += (str(random.choice(["raised", "shifting"])),)
     scene = Scene(str(pattern), speakers, 3 * round(max(duration, 24) / 3) + 1, snr_db=snr_db, conditions=conditions)
