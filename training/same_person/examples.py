@@ -32,15 +32,12 @@ def pairs_of(study: Study) -> Iterator[Example]:
     if study.truth.shape[1] == 1 and study.claimed is not None:
         views.append((Pairs(heard.voices, heard.contacts, heard.equalised, LONE_SCALE), LONE_WEIGHT))
     for pairs, weight in views:
-        groups = np.arange(len(heard.voices))
-        met = set()
+        groups, met = np.arange(len(heard.voices)), set()
         while count := groups.max():
             members = np.eye(count + 1)[groups].T
             (terms, cued), odds, truth = pairs.terms(groups), pairs.log_odds(groups), members @ study.truth
-            same, purity = (
-                truth.argmax(axis=1)[:, None] == truth.argmax(axis=1),
-                truth.max(axis=1) / (truth.sum(axis=1) + 1e-3),
-            )
+            same = truth.argmax(axis=1)[:, None] == truth.argmax(axis=1)
+            purity = truth.max(axis=1) / (truth.sum(axis=1) + 1e-3)
             right, seconds = np.where(same, odds, -np.inf), members @ pairs.seconds
             for pair in np.argwhere(np.triu(~same | (odds >= right.max() - IN_REACH), 1)):
                 if (key := members[pair].tobytes()) not in met:

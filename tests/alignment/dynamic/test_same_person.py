@@ -1,5 +1,7 @@
 """The fitted model, on made-up voices whose distances are known, and the script that fits it."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,9 +12,10 @@ from speakerstitch import align
 from speakerstitch.alignment.dynamic.contacts import Contacts
 from speakerstitch.alignment.dynamic.fitted import WEIGHTS
 from speakerstitch.alignment.dynamic.grouping import Grouping
-from speakerstitch.alignment.dynamic.pairs import Pairs
-from speakerstitch.alignment.dynamic.voices import Voices
+from speakerstitch.alignment.dynamic.pairs import WITNESS_WEIGHT, Pairs
+from speakerstitch.alignment.dynamic.voices import POOL_SIZE, Voices
 from speakerstitch.alignment.pools import Pool
+from speakerstitch.core.arrays import unit_length
 from speakerstitch.evidence.disguise import disguised
 from speakerstitch.evidence.pitch import BINS, LAGS, pitches
 from training.same_person.__main__ import EITHER_WAY, fit
@@ -62,6 +65,33 @@ def test_no_seat_and_no_length_overrules_clear_voices(ripples, periods):
 def test_a_distance_counts_for_less_where_a_disguise_is_further_too():
     assert odds(1.0, ripples=TWO_SEATS, stranger=2.5) > odds(1.0, ripples=TWO_SEATS) + 2
     assert odds(5.0, ripples=ONE_SEAT, stranger=9) < -1
+
+
+@settings(max_examples=40)
+@given(st.integers(2, 7), st.integers(0, 2**16))
+def test_two_voices_are_held_against_every_attested_third(count, seed):
+    random = np.random.default_rng(seed)
+    labels = np.repeat(np.arange(count), random.integers(1, 5, count))
+    points = unit_length(random.normal(size=(count, 16))[labels] + random.normal(size=(len(labels), 16)))
+    voices = Voices(points, random.uniform(0.5, 1, len(labels)), labels, 0.5)
+    terms, _ = Pairs(voices, Contacts(count)).terms(np.arange(count))
+    near, weights = -np.log(voices.distances().clip(0) + 0.4), voices.weights
+    for pair in permutations(range(count), 2):
+        margin = alike = 0
+        if thirds := [third for third in range(count) if third not in pair and weights[third] > WITNESS_WEIGHT]:
+            margin = near[pair] - near[min(pair, key=weights.__getitem__), thirds].max()
+            alike = 0.15 - np.average(np.subtract(*near[list(pair)][:, thirds]) ** 2, weights=weights[thirds]) ** 0.5
+        assert terms["nearer than any third"][pair] == pytest.approx(margin, abs=1e-6)
+        assert terms["alike to thirds"][pair] == pytest.approx(alike, abs=1e-6)
+
+
+def test_a_voice_keeps_its_best_probes_and_of_equals_the_newest():
+    count = POOL_SIZE + 4
+    qualities = np.array([1.0, *[0.5] * (count - 1)])
+    voices = Voices(np.eye(count), qualities, np.array([*[7] * (count - 2), -1, 3]), 0.5)
+    assert voices.sizes.tolist() == [1, POOL_SIZE]
+    assert np.flatnonzero(voices.places(np.eye(count)) < 0).tolist() == [1, 2, count - 2]
+    assert voices.without(np.eye(count)[-1:]).sizes.tolist() == [POOL_SIZE]
 
 
 def test_disguises_change_the_pitch_and_are_no_longer():
