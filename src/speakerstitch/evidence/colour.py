@@ -12,7 +12,7 @@ HERTZ = np.fft.rfftfreq(FRAME, 1 / ENCODER_RATE)
 MIDDLE = (HERTZ > 400) & (HERTZ < 1500)  # which every line carries
 # An encoder ignores a filter, except where it takes the speech under the noise. So both get the same noise.
 NOISE_DB, LINE_NOISE_DB = -25.0, -60.0
-LINE = np.array([(200, 300, 3400, 3700), (0, 1, 1, 0)], float)  # Hz, and the gain there
+LINE_HERTZ, LINE_GAINS = np.array([200.0, 300, 3400, 3700]), np.array([0.0, 1, 1, 0])
 
 
 def colour(waveforms: Sequence[Floats]) -> Floats:
@@ -40,7 +40,7 @@ def equalised(waveforms: Sequence[Floats], own: Floats, other: Floats) -> list[F
 
 def narrowed(waveform: Floats) -> Floats:
     """Without what a telephone line lacks."""
-    return _filtered(waveform, *LINE, LINE_NOISE_DB, np.random.default_rng(0))
+    return _filtered(waveform, LINE_HERTZ, LINE_GAINS, LINE_NOISE_DB, np.random.default_rng(0))
 
 
 def _filtered(waveform: Floats, hertz: Floats, gains: Floats, noise_db: float, random: np.random.Generator) -> Floats:

@@ -134,9 +134,9 @@ def _sound(near: Floats, weights: Floats, attested: Floats) -> Terms:
     witnesses = weights * (weights > WITNESS_WEIGHT)
     thirds = witnesses.sum() - np.add.outer(witnesses, witnesses)
     # For each two, how near the lighter comes to any third, and how their nearness to the thirds differs.
-    rivals = np.where(off * witnesses > 0, near, near.min())
+    rivals: Floats = np.where(off * witnesses > 0, near, near.min())
     best, second = np.sort(np.pad(rivals, ((0, 0), (1, 0)), "minimum"))[:, :-3:-1].T[:, :, None]
-    nearest = np.where(rivals == best, second, best)
+    nearest: Floats = np.where(rivals == best, second, best)
     nearest = np.where(weights[:, None] < weights, nearest, nearest.T)
     products = (near * off * witnesses) @ (near * off).T
     squares = np.add.outer(*[products.diagonal()] * 2) - 2 * products - near**2 * np.add.outer(witnesses, witnesses)
