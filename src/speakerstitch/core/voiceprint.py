@@ -19,12 +19,14 @@ class Voiceprint(NamedTuple):
     """One person in one recording. mean: (dimension,) of their embeddings. likeness: the mean cosine between two.
 
     clips: how many there were, if that is known. narrow: of the same clips in a telephone's band, if they were at hand.
+    no_treble: whether they plainly had no more than that band.
     """
 
     mean: Floats
     likeness: float
     clips: int | None = None
     narrow: "Voiceprint | None" = None
+    no_treble: bool = False
 
     @classmethod
     def of(cls, embeddings: Floats, narrow: Floats | None = None) -> "Voiceprint":

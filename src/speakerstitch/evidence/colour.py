@@ -10,6 +10,7 @@ from speakerstitch.core.types import ENCODER_RATE, Floats
 FRAME = 256
 HERTZ = np.fft.rfftfreq(FRAME, 1 / ENCODER_RATE)
 MIDDLE = (HERTZ > 400) & (HERTZ < 1500)  # which every line carries
+TREBLE, LEAST_TREBLE = HERTZ > 4300, 3e-5  # and its share of the power
 # An encoder ignores a filter, except where it takes the speech under the noise. So both get the same noise.
 NOISE_DB, LINE_NOISE_DB = -25.0, -60.0
 LINE_HERTZ, LINE_GAINS = np.array([200.0, 300, 3400, 3700]), np.array([0.0, 1, 1, 0])
@@ -17,10 +18,22 @@ LINE_HERTZ, LINE_GAINS = np.array([200.0, 300, 3400, 3700]), np.array([0.0, 1, 1
 
 def colour(waveforms: Sequence[Floats]) -> Floats:
     """(bins,) in dB."""
+    power = _spectra(waveforms).mean(axis=0)
+    return 10 * np.log10(power + 1e-9 * power.max() + 1e-30)
+
+
+def lacks_treble(waveforms: Sequence[Floats]) -> bool:
+    """As a call's recording does. Pauses don't count, and nor do a few frames, since splices click."""
+    power = _spectra(waveforms)
+    totals = power.sum(axis=1) + 1e-30
+    shares = (power[:, TREBLE].sum(axis=1) / totals)[totals > 0.01 * totals.mean()]
+    return bool(np.quantile(shares, 0.8) < LEAST_TREBLE)
+
+
+def _spectra(waveforms: Sequence[Floats]) -> Floats:
     samples = np.concatenate(waveforms)
     frames = fit_length(samples, -(-len(samples) // FRAME) * FRAME).reshape(-1, FRAME)
-    power = np.square(np.abs(np.fft.rfft(frames * np.hanning(FRAME)))).mean(axis=0)
-    return 10 * np.log10(power + 1e-9 * power.max() + 1e-30)
+    return np.square(np.abs(np.fft.rfft(frames * np.hanning(FRAME))))
 
 
 def _difference(own: Floats, other: Floats) -> Floats:

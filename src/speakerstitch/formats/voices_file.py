@@ -69,7 +69,8 @@ def _prints(name: str, entries: Any, dimension: int) -> list[Voiceprint]:
         mean, likeness, clips = _vector(entry["mean"]), float(entry["likeness"]), entry.get("clips")
         if len(mean) != dimension or not 0 < likeness < 1 or not (clips is None or clips >= 1):
             raise ValueError(f"the entry {name!r} is damaged")
-        return Voiceprint(mean, likeness, clips, read(entry["narrow"]) if "narrow" in entry else None)
+        narrow = read(entry["narrow"]) if "narrow" in entry else None
+        return Voiceprint(mean, likeness, clips, narrow, entry.get("no_treble") is True)
 
     if not name.strip() or not entries:
         raise ValueError(f"the entry {name!r} is damaged")
@@ -102,8 +103,9 @@ def _write(path: Path, voices: VoicesFile) -> None:
         return [round(value, 6) for value in vector.tolist()]
 
     def entry(own: Voiceprint) -> dict[str, Any]:
-        fields = {"likeness": round(own.likeness, 6), "clips": own.clips, "mean": numbers(own.mean)}
-        return {key: value for key, value in {**fields, "narrow": own.narrow and entry(own.narrow)}.items() if value}
+        fields = {"likeness": round(own.likeness, 6), "clips": own.clips, "no_treble": own.no_treble}
+        vectors = {"mean": numbers(own.mean), "narrow": own.narrow and entry(own.narrow)}
+        return {key: value for key, value in {**fields, **vectors}.items() if value}
 
     encoder = {"name": voices.encoder, "signature": numbers(voices.signature)}
     people = [

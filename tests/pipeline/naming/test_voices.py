@@ -8,6 +8,7 @@ import soundfile as sf
 from speakerstitch import InputError, enroll, stitch
 from speakerstitch.core.voiceprint import Voiceprint
 from speakerstitch.evaluation.acoustics import telephoned
+from speakerstitch.evidence.colour import lacks_treble
 from speakerstitch.formats.rttm import read_rttm
 from speakerstitch.formats.voices_file import add_voices, read_voices
 from tests.support.command import assert_refused, run_here
@@ -31,16 +32,17 @@ def test_format_1_opens_whole(tmp_path):
     voices = read_voices(tmp_path / "voices.json")
     assert (voices.encoder, voices.signature.tolist()) == ("builtin", pytest.approx([0.6, 0.8]))
     prints = [(own.mean.tolist(), *own[1:]) for own in voices.people["Zoë"]]
-    assert prints == [([0.5, 0.25], 0.7, None, None), ([0.25, 0.5], 0.6, None, None)]
+    assert prints == [([0.5, 0.25], 0.7, None, None, False), ([0.25, 0.5], 0.6, None, None, False)]
 
 
 def test_adding_to_a_file_keeps_old_prints_as_they_were_and_new_ones_whole(tmp_path):
     (file := tmp_path / "voices.json").write_text(FORMAT_1, encoding="utf-8")
-    added = Voiceprint.of(np.array([[1, 0], [0.6, 0.8]]), np.array([[0, 1], [0.6, 0.8]]))
+    added = Voiceprint.of(np.array([[1, 0], [0.6, 0.8]]), np.array([[0, 1], [0.6, 0.8]]))._replace(no_treble=True)
     add_voices(file, replace(read_voices(file), people={"Ada": [added]}))
     assert json.loads(file.read_bytes())["people"]["Zoë"] == json.loads(FORMAT_1)["people"]["Zoë"]
     (stored,) = read_voices(file).people["Ada"]
     assert [*stored.mean, stored.clips, *stored.narrow.mean] == pytest.approx([0.8, 0.4, 2, 0.3, 0.9])
+    assert stored.no_treble
 
 
 @pytest.mark.parametrize("field", ['"clips": 0', '"clips": "two"', '"narrow": 1', '"narrow": {"likeness": 0.5}'])
@@ -79,6 +81,11 @@ def test_a_stranger_from_another_telephone_call_gets_no_name(tmp_path):
         for name in ("jengkek-001", "intro-001", "liau-001")
     ]
     assert found == [["Ada"], ["speaker_00"], ["speaker_00"]]
+
+
+def test_a_real_call_lacks_treble_and_a_microphone_does_not():
+    files = [shared_data() / "conversations" / name / "mixture.flac" for name in ("bank-call", "jengkek-001")]
+    assert [lacks_treble([sf.read(file)[0]]) for file in [*files, WOMAN]] == [True, False, False]
 
 
 def test_two_entries_given_one_name_are_one_person(tmp_path):

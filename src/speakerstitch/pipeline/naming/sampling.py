@@ -11,7 +11,7 @@ from speakerstitch.core.arrays import runs
 from speakerstitch.core.types import UNASSIGNED, Floats
 from speakerstitch.core.voiceprint import Voiceprint
 from speakerstitch.evidence.base import Clip, Evidence, Span
-from speakerstitch.evidence.colour import narrowed
+from speakerstitch.evidence.colour import lacks_treble, narrowed
 
 CLIPS = 12  # per speaker
 SHORTEST_CLIP = 0.5  # seconds
@@ -39,7 +39,8 @@ def sample_speakers(evidence: Evidence, alignment: Alignment) -> list[Voiceprint
 
 
 def voiceprint_of(waveforms: list[Floats], encode: Callable[[list[Floats]], Floats]) -> Voiceprint:
-    return Voiceprint.of(encode(waveforms), encode(list(map(narrowed, waveforms))))
+    voiceprint = Voiceprint.of(encode(waveforms), encode(list(map(narrowed, waveforms))))
+    return voiceprint._replace(no_treble=lacks_treble(waveforms))
 
 
 def _best(candidates: list[tuple[float, Clip]]) -> list[tuple[float, Clip]]:

@@ -80,7 +80,7 @@ class Voiceprints(VoicesFile):
 
     def _on_a_line(self, own: Voiceprint, narrow: Voiceprint) -> bool:
         """The two prints share their clips, which takes about 2 / clips off their distance."""
-        return distance(own, narrow) / self.scale + 2 / (own.clips or CLIPS) < ON_A_LINE
+        return own.no_treble or distance(own, narrow) / self.scale + 2 / (own.clips or CLIPS) < ON_A_LINE
 
 
 def distance(one: Voiceprint, other: Voiceprint) -> float:
