@@ -11,6 +11,7 @@ from speakerstitch.evaluation.acoustics import telephoned
 from speakerstitch.evidence.colour import lacks_treble
 from speakerstitch.formats.rttm import read_rttm
 from speakerstitch.formats.voices_file import add_voices, read_voices
+from speakerstitch.pipeline.naming.voiceprints import Voiceprints
 from tests.support.command import assert_refused, run_here
 from tests.support.data import shared_data
 from tests.support.docs import run_snippets
@@ -86,6 +87,13 @@ def test_a_stranger_from_another_telephone_call_gets_no_name(tmp_path):
 def test_a_real_call_lacks_treble_and_a_microphone_does_not():
     files = [shared_data() / "conversations" / name / "mixture.flac" for name in ("bank-call", "jengkek-001")]
     assert [lacks_treble([sf.read(file)[0]]) for file in [*files, WOMAN]] == [True, False, False]
+
+
+@pytest.mark.parametrize("scale", [1.0, 1.55])
+@pytest.mark.parametrize(("cosine", "name"), [(0.45, "speaker_00"), (0.4, "speaker_01")])  # distances of 0.2 and 0.4
+def test_two_numbered_strangers_are_joined_as_warily_with_any_encoder(scale, cosine, name):
+    known = Voiceprints("any", np.ones(1), {"speaker_00": [Voiceprint(np.ones(1), 0.5)]}, scale)
+    assert known.number_for([Voiceprint(np.array([cosine]), 0.5)], []) == name
 
 
 def test_two_entries_given_one_name_are_one_person(tmp_path):

@@ -39,10 +39,8 @@ class Voices:
         kept = kept[np.lexsort((kept, labels[kept]))]
         self.points, self.qualities, self.typical = points[kept], qualities[kept], typical
         _, self.labels, self.sizes = np.unique(labels[kept], return_inverse=True, return_counts=True)
-        self.weights, self._lifted = (
-            sums_by(self.labels, self.qualities),
-            self.qualities * lifts(self.qualities, typical),
-        )
+        self.weights = sums_by(self.labels, self.qualities)
+        self._lifted = self.qualities * lifts(self.qualities, typical)
         self.means = row_sums_by(self.labels, self.points, self._lifted) / self.weights[:, None]
         pairs = np.square(self.means).sum(axis=1) * self.weights**2 - sums_by(self.labels, self._lifted**2)
         self.likeness = likeness(pairs, self.weights**2 - sums_by(self.labels, self.qualities**2), typical)

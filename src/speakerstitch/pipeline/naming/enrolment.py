@@ -19,7 +19,7 @@ from speakerstitch.evidence.base import Evidence
 from speakerstitch.formats.voices_file import add_voices
 from speakerstitch.models.encoders.checked import CheckedEncoder
 from speakerstitch.pipeline import offline
-from speakerstitch.pipeline.naming.sampling import sample_speakers
+from speakerstitch.pipeline.naming.sampling import cleanest_speech, sample_speakers
 from speakerstitch.pipeline.naming.voiceprints import Voiceprints, distance
 
 LEAST_SPEECH_SECONDS = 1.5
@@ -76,7 +76,9 @@ def _check_alone(evidence: Evidence, name: str) -> None:
         talk[turn.speaker] += turn.end - turn.start
     if min(talk.values()) < max(OTHERS_SECONDS, OTHERS_SHARE * sum(talk.values())):
         return
-    first, second = sample_speakers(evidence, alignment)
+    first, second = (
+        Voiceprint.of(evidence.encode(own)) if own else None for own in cleanest_speech(evidence, alignment)
+    )
     changes = sum(before.speaker != after.speaker for before, after in pairwise(turns))
     if first and second and distance(first, second) > (TAKING_TURNS if changes >= FEWEST_CHANGES else TWO_PEOPLE):
         raise InputError(

@@ -1,6 +1,6 @@
 """A voiceprint for each speaker of an alignment, from their cleanest speech. It works after any method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from heapq import nlargest
 
 import numpy as np
@@ -19,6 +19,11 @@ SHORTEST_CLIP = 0.5  # seconds
 
 def sample_speakers(evidence: Evidence, alignment: Alignment) -> list[Voiceprint | None]:
     """None for a speaker who says too little."""
+    return [voiceprint_of(own, evidence.encode) if own else None for own in cleanest_speech(evidence, alignment)]
+
+
+def cleanest_speech(evidence: Evidence, alignment: Alignment) -> Iterator[list[Floats]]:
+    """For each speaker, up to CLIPS waveforms."""
     candidates: list[list[tuple[float, Clip]]] = [[] for _ in alignment.speakers]
     for index, seen in enumerate(evidence.observations):
         times = seen.start + seen.step * np.arange(seen.talking.shape[1])
@@ -34,8 +39,7 @@ def sample_speakers(evidence: Evidence, alignment: Alignment) -> list[Voiceprint
             candidates[speaker].append((own.sum() * clarity, clip))
             if len(candidates[speaker]) > 2 * CLIPS:
                 candidates[speaker] = _best(candidates[speaker])
-    sounds = ([evidence.waveform(clip) for _, clip in _best(own)] for own in candidates)
-    return [voiceprint_of(own, evidence.encode) if own else None for own in sounds]
+    return ([evidence.waveform(clip) for _, clip in _best(own)] for own in candidates)
 
 
 def voiceprint_of(waveforms: list[Floats], encode: Callable[[list[Floats]], Floats]) -> Voiceprint:

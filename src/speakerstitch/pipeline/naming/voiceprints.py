@@ -20,7 +20,7 @@ from speakerstitch.pipeline.naming.sampling import CLIPS
 SAME_PERSON = 0.45
 SAME_PERSON_ELSEWHERE = 0.57  # another room moves everyone away, so more is allowed if the match stands out...
 STANDS_OUT = 0.8  # ...by this much, from every other speaker of the recording
-SURELY_SAME = 0.3  # for joining two entries for good
+SURELY_SAME = 0.3  # for joining two entries for good; no encoder's scale widens it
 ON_A_LINE = 0.6  # a voice that a telephone's band moves by less has already been through one
 # On a line, a few clips are often like a stranger's by chance, and two people are nearer if both are on one.
 FEW_CLIPS, BOTH_ON_LINES = 1.2, 1.25  # added, over the number of clips; and a factor
@@ -58,7 +58,7 @@ class Voiceprints(VoicesFile):
         """For a stranger who was numbered elsewhere: the name of whoever sounds the same here, or else a new one."""
         apart = {name: self._apart(prints, person) for name, person in self.people.items()}
         nearest = min(apart, key=apart.__getitem__)
-        return nearest if apart[nearest] < SURELY_SAME else self.stranger(taken)
+        return nearest if apart[nearest] * self.scale < SURELY_SAME else self.stranger(taken)
 
     def stranger(self, taken: Sequence[str]) -> str:
         """The first anonymous name that is free, both here and among the people, present or not."""
